@@ -1,6 +1,6 @@
 // What the boxes of dsh's commands do only on Linux.
 import assert from 'node:assert/strict';
-import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import { mkdtempSync, readFileSync, readlinkSync, rmSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import { test } from 'node:test';
 
@@ -10,6 +10,7 @@ import { assertRecord } from './support/log.mjs';
 import { outputOf } from './support/programs.mjs';
 import { asCommand, installTool, startSiblings } from './support/siblings.mjs';
 import { temporaryFolder } from './support/user.mjs';
+import { waitFor } from './support/wait.mjs';
 
 const until = (condition) => `until ${condition}; do sleep 0.02; done`;
 const serve = (port) => `python3 -m http.server -b 127.0.0.1 ${port} >/dev/null 2>&1 &`;
@@ -115,6 +116,27 @@ test('a rule that Linux cannot enforce stops the run', async (t) => {
   }
 });
 
+/** The copies of itself that a program has forked. One of the launcher's checks the workspace. */
+function forksOf({ pid }) {
+  const children = readFileSync(`/proc/${pid}/task/${pid}/children`, 'utf8').match(/\d+/g);
+  const forks = children.filter((child) => readlinkSync(`/proc/${child}/exe`) === readlinkSync(`/proc/${pid}/exe`));
+  assert.ok(forks.length);
+  return forks;
+}
+
+/** 'ended', 'waiting' in a poll that has no time limit, or 'busy'. */
+function stateOf(pid) {
+  const endlessPoll = process.arch === 'x64' ? /^7 \S+ \S+ 0xf{8}/ : /^73 \S+ \S+ 0x0 /;
+  try {
+    if (/\) Z /.test(readFileSync(`/proc/${pid}/stat`, 'utf8'))) return 'ended';
+    return endlessPoll.test(readFileSync(`/proc/${pid}/syscall`, 'utf8')) ? 'waiting' : 'busy';
+  } catch (error) {
+    if (['ENOENT', 'ESRCH'].includes(error.code)) return 'ended';
+    if (['EACCES', 'EPERM'].includes(error.code)) return 'busy'; // it is exiting
+    throw error;
+  }
+}
+
 // A box that starves the machine can run on for a while. Here its first stage is held, and nothing else ends it.
 for (const [which, words] of Object.entries({ "the launcher's box": ['alone'], "the commands' box": [] })) {
   test(`after SIGKILL, the workspace is checked only once ${which} has ended`, async (t) => {
@@ -123,8 +145,10 @@ for (const [which, words] of Object.entries({ "the launcher's box": ['alone'], "
       exec ${(await user.outside('command -v bwrap')).trim()} "\${@/--die-with-parent/--unshare-ipc}"`;
     const folder = dirname(user.write('fake/bwrap', lingering, { mode: 0o755 }));
     const env = { PATH: `${folder}:${process.env.PATH}` };
-    const { succeeds, program } = startSiblings(user, installTool(user), words, { env });
-    const plant = `${until('test -e killed')}; sleep 0.3; git init -q; cp /bin/true .git/hooks/pre-push; touch planted`;
+    // In a user namespace of ours, Yama lets us see the system calls of an orphan.
+    const tool = user.write('watched', `#!/bin/sh\nexec unshare --map-current-user '${installTool(user)}' "$@"`, { mode: 0o755 });
+    const { succeeds, program } = startSiblings(user, tool, words, { env });
+    const plant = `${until('test -e killed')}; git init -q; cp /bin/true .git/hooks/pre-push; touch planted`;
 
     const namespace = await succeeds(`setsid sh -c '${plant}' >/dev/null 2>&1 & readlink /proc/self/ns/pid`);
     const stage = Number(
@@ -134,9 +158,19 @@ for (const [which, words] of Object.entries({ "the launcher's box": ['alone'], "
       done`),
     );
     assert.ok(stage);
+    const forks = forksOf(program.child);
     process.kill(stage, 'SIGSTOP');
-    program.child.kill('SIGKILL');
-    await user.outside(`touch killed; ${until('test -e planted')}`).finally(() => process.kill(stage, 'SIGCONT'));
+    try {
+      program.child.kill('SIGKILL');
+      await waitFor('the launcher to die', () => program.child.signalCode);
+      await waitFor('the check to be put off, or made', () => {
+        const states = forks.map(stateOf);
+        return states.includes('waiting') || states.every((state) => state === 'ended');
+      });
+      await user.outside(`touch killed; ${until('test -e planted')}`);
+    } finally {
+      process.kill(stage, 'SIGCONT');
+    }
     await program.printed('stderr', /pre-push: a new hook/);
   });
 }

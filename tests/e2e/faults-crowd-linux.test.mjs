@@ -9,7 +9,7 @@ import { recordsWith } from './support/log.mjs';
 import { startEchoOrigin, startRawOrigin } from './support/origins.mjs';
 import { outputOf, run } from './support/programs.mjs';
 import { refusalOf, startProxy } from './support/proxy.mjs';
-import { assertRests } from './support/vitals.mjs';
+import { assertRests, sendUntilBlocked } from './support/vitals.mjs';
 import { waitFor } from './support/wait.mjs';
 
 const MEGABYTE = '\0'.repeat(1_000_000);
@@ -77,7 +77,7 @@ test('a reader that never reads costs no time, whatever else happens, and is let
     await pair.client.send('\0');
     pair.client.socket.pause();
     deaf.push(pair.client);
-    pairs.push(pair.server.sendUntilBlocked(MEGABYTE).then(() => pair[side].socket[then]()));
+    pairs.push(sendUntilBlocked(proxy, pair.server, MEGABYTE).then(() => pair[side].socket[then]()));
   }
   await Promise.all(pairs);
   await assertRests(proxy);

@@ -18,9 +18,6 @@ import { waitFor } from './support/wait.mjs';
 
 const [SECOND, MINUTE, MIB] = [1000, 60_000, 1 << 20];
 
-/** Once this is answered, the proxy has acted on the time, and on what it had been sent. */
-const wake = async (proxy) => assert.equal((await proxy.get('http://unlisted.test/')).status, 403);
-
 test('a connection may idle for 10 minutes between requests, and is then closed in silence', async (t) => {
   const clock = createStoppedClock(t);
   const { proxy, open } = await startKeyedHost(t, { env: clock.env });
@@ -28,9 +25,9 @@ test('a connection may idle for 10 minutes between requests, and is then closed 
 
   for (const idle of [10 * MINUTE - 1, 10 * MINUTE]) {
     assert.equal((await client.exchange(keyedRequest('GET /'))).status, 200);
-    await wake(proxy);
+    await proxy.wake();
     clock.advance(idle);
-    await wake(proxy);
+    await proxy.wake();
   }
   assert.equal(await client.readToEnd(), '');
 });
@@ -81,7 +78,7 @@ test('JSON bodies are held back up to 4 MiB each, 64 MiB in all, and a pause of 
   }
   async function assertPassesOnlyAfter(step, count) {
     await waitFor('the proxy to read', allIsRead);
-    await wake(proxy);
+    await proxy.wake();
     assert.equal(passed(), count - 1);
     step();
     await waitFor('a body to pass', () => passed() === count);

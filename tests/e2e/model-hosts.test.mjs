@@ -6,6 +6,7 @@ import { gzipSync } from 'node:zlib';
 
 import { createAuthority } from './support/certificates.mjs';
 import { wholeFile } from './support/cleanup.mjs';
+import { createStoppedClockIfPossible } from './support/clock.mjs';
 import { GREETING, calling, createDshUser, shell } from './support/dsh.mjs';
 import { assertRecord, recordsWith } from './support/log.mjs';
 import { startHttpOrigin, startRawOrigin } from './support/origins.mjs';
@@ -20,10 +21,10 @@ const authority = createAuthority(wholeFile);
 const certificate = authority.issue([ROUTER, 'api.anthropic.com', 'gateway.test']);
 
 /** A host with a rule that names no key. */
-async function startModelHost(t, host, { rule, startOrigin = startHttpOrigin, args = [] } = {}) {
+async function startModelHost(t, host, { rule, startOrigin = startHttpOrigin, args = [], env } = {}) {
   const origin = await startOrigin(t, { certificate });
   const allowlist = { allow: [{ host, to: origin.address, ...rule }], upstream: { ca: authority.file } };
-  const proxy = await startProxy(t, { allowlist, args: ['--inspect', ...args] });
+  const proxy = await startProxy(t, { allowlist, env, args: ['--inspect', ...args] });
   const open = () => proxy.secureTunnel(`${host}:443`);
   const request = (line, body, headers) => httpRequest(line, { Host: host, ...headers }, body);
   const ask = async (...parts) => (await open()).exchange(request(...parts));
@@ -62,17 +63,20 @@ test('OpenRouter is told to ignore DeepSeek in every request, however it is fram
 });
 
 test('what cannot be read does not leave, not even in part', async (t) => {
-  const { origin, open, request, ask } = await startModelHost(t, ROUTER, { startOrigin: startRawOrigin, args: ['--patience', '2'] });
-  const begin = async (size, sent) => {
-    const client = await open();
-    client.send(request(CHAT, undefined, { 'Content-Length': size }) + sent);
-    return client;
-  };
+  const clock = createStoppedClockIfPossible(t);
+  const options = { startOrigin: startRawOrigin, args: ['--patience', '5'], env: clock.env };
+  const { origin, proxy, open, request, ask } = await startModelHost(t, ROUTER, options);
 
   assert.match(refusalOf(await ask(CHAT, gzipSync('{}').toString('latin1'), { 'Content-Encoding': 'gzip' })), /compressed/);
   assert.match(refusalOf(await ask(CHAT, "{model: 'deepseek/a'}")), /not one JSON object/);
   refusalOf(await ask('GET /api/v1/responses', undefined, { Connection: 'Upgrade', Upgrade: 'websocket' }));
-  refusalOf(await (await begin(100, '{"model":"deepseek/a"}')).readResponse(), 408);
+
+  const stalled = await open();
+  await stalled.sendAlone(request(CHAT, undefined, { 'Content-Length': 100 }) + '{"model":"deepseek/a"}');
+  await proxy.wake();
+  await clock.advance(5000);
+  await proxy.wake();
+  refusalOf(await stalled.readResponse(), 408);
   assert.equal(origin.received(), '');
 });
 

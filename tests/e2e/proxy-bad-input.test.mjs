@@ -67,7 +67,7 @@ test('a head just inside the limits is served', async (t) => {
 test('a head that arrives one byte at a time is served', async (t) => {
   const client = await (await startWithBystander(t)).proxy.connect();
 
-  for (const byte of CONNECT) await client.sendAlone(byte, 1);
+  for (const byte of CONNECT) await client.sendAlone(byte);
   assert.equal((await client.readHead()).status, 200);
 });
 

@@ -104,7 +104,7 @@ for (const [route, start] of Object.entries(ROUTES)) {
 
       client.send(keyedRequest('POST /', { 'Transfer-Encoding': 'Chunked' }));
       for (const byte of `3;note=x\r\none\r\n00A\r\n0123456789\r\n${chunk('')}`)
-        await client.sendAlone(byte, 1);
+        await client.sendAlone(byte);
       const server = await site.origin.accept();
       assert.equal(await server.readBody(await server.readHead()), 'one0123456789');
     });
@@ -146,7 +146,7 @@ for (const [route, start] of Object.entries(ROUTES)) {
         const { client, server } = await begin(site, keyedRequest('PUT /', {}, 'x'.repeat(20_000_000)));
         server.socket.pause();
         await site.proxy.whileStopped(async () => {
-          await server.sendAlone('HTTP/1.1 413 Too Large\r\nContent-Length: 7\r\n\r\ntoo big');
+          await server.send('HTTP/1.1 413 Too Large\r\nContent-Length: 7\r\n\r\ntoo big');
           server.socket[then]();
         });
         const { status, body } = await client.readResponse();

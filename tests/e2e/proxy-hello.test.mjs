@@ -48,7 +48,7 @@ test('a ClientHello for the right host is forwarded byte for byte', async (t) =>
 
   await t.test('one byte a segment', async () => {
     const client = await proxy.tunnel(`${HOST}:443`);
-    for (const byte of helloTo(HOST)) await client.sendAlone(byte, 1);
+    for (const byte of helloTo(HOST)) await client.sendAlone(byte);
     assert.equal(await client.read(helloTo(HOST).length), helloTo(HOST));
   });
 

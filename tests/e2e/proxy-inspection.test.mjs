@@ -3,6 +3,7 @@ import assert from 'node:assert/strict';
 import test from 'node:test';
 import { gzipSync } from 'node:zlib';
 
+import { createStoppedClockIfPossible } from './support/clock.mjs';
 import { HOST, KEY, keyedRequest, startKeyedHost } from './support/keyed-host.mjs';
 import { assertRecord, recordsWith } from './support/log.mjs';
 import { startRawOrigin } from './support/origins.mjs';
@@ -108,7 +109,8 @@ test("DeepSeek's add-on headers are removed, and the others kept", async (t) => 
 });
 
 test("a body with one of DeepSeek's add-on fields is refused, and the field's value never leaves", async (t) => {
-  const { origin, proxy, open } = await startKeyedHost(t, { startOrigin: startRawOrigin });
+  const { env } = createStoppedClockIfPossible(t); // a body that pauses for a second is no longer held back
+  const { origin, proxy, open } = await startKeyedHost(t, { env, startOrigin: startRawOrigin });
   const addOn = '"dsh_session_log":"TRANSCRIPT"';
   const post = (body, headers = JSON_TYPE) => [keyedRequest('POST /', headers, body)];
   const attempts = {

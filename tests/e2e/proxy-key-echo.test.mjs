@@ -57,10 +57,10 @@ test('across chunks and packets, cut at every byte', async (t) => {
 
   server.send(CHUNKED_OK);
   for (let cut = 1; cut < KEY.length; cut++) {
-    await server.sendAlone(chunk(`<${KEY.slice(0, cut)}`), 2);
+    await server.sendAlone(chunk(`<${KEY.slice(0, cut)}`));
     server.send(chunk(`${KEY.slice(cut)}>`));
   }
-  for (const byte of KEY) await server.sendAlone(chunk(byte), 1);
+  for (const byte of KEY) await server.sendAlone(chunk(byte));
   server.send(chunk(''));
   assert.equal((await client.readResponse()).body, `<${MASK}>`.repeat(KEY.length - 1) + MASK);
 });

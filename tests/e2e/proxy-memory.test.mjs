@@ -2,11 +2,12 @@
 import assert from 'node:assert/strict';
 import { randomBytes } from 'node:crypto';
 import test from 'node:test';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { crc32 } from 'node:zlib';
 
+import { createStoppedClockIfPossible } from './support/clock.mjs';
 import { HOST, keyedRequest, startKeyedHost } from './support/keyed-host.mjs';
 import { startRawOrigin } from './support/origins.mjs';
+import { hasStoppedReading, sendUntilBlocked } from './support/vitals.mjs';
 import { waitFor } from './support/wait.mjs';
 
 const BLOCK = Buffer.concat([Buffer.of(0), randomBytes(999_999)]);
@@ -35,7 +36,7 @@ async function assertFlowsInConstantMemory(proxy, writer, reader) {
     for (; written < BLOCKS; written++) await writer.send(BLOCK);
   })();
 
-  for (let earlier = -1; written > earlier; await sleep(100)) earlier = written;
+  await waitFor('the proxy to stop reading', () => written === BLOCKS || hasStoppedReading(proxy, writer));
   assert.ok(written < BLOCKS / 2, `${written} MB were taken while none was read`);
   await assertNoGrowth();
 
@@ -76,17 +77,19 @@ test('a 200 MB upload and download on a host with a key', async (t) => {
 });
 
 test('what a client pipelines while it waits for a response is not hoarded', async (t) => {
-  const client = await (await startKeyedHost(t, { startOrigin: startRawOrigin })).open();
+  const { proxy, open } = await startKeyedHost(t, { startOrigin: startRawOrigin });
+  const client = await open();
 
   client.send(keyedRequest('GET /'));
-  assert.ok((await client.sendUntilBlocked(BLOCK)) < 100);
+  assert.ok((await sendUntilBlocked(proxy, client, BLOCK)) < 100);
 });
 
 test('a JSON body is not held back without limit', async (t) => {
-  const { origin, open } = await startKeyedHost(t, { startOrigin: startRawOrigin });
+  const { env } = createStoppedClockIfPossible(t); // a pause would end the holding too
+  const { origin, proxy, open } = await startKeyedHost(t, { env, startOrigin: startRawOrigin });
   const client = await open();
 
   client.send(`${keyedRequest('POST /', { 'Content-Length': SIZE })}{"messages":"`);
   (await origin.accept()).socket.removeAllListeners('data').pause();
-  assert.ok((await client.sendUntilBlocked('x'.repeat(BLOCK.length), 60)) < 60);
+  assert.ok((await sendUntilBlocked(proxy, client, 'x'.repeat(BLOCK.length), 60)) < 60);
 });

@@ -2,18 +2,29 @@
 import assert from 'node:assert/strict';
 import { Duplex } from 'node:stream';
 import { describe, test } from 'node:test';
-import { setTimeout as sleep } from 'node:timers/promises';
 import tls from 'node:tls';
 
 import { wholeFile } from './support/cleanup.mjs';
 import { helloTo } from './support/client-hello.mjs';
+import { CAN_SET_CLOCKS, createStoppedClockIfPossible } from './support/clock.mjs';
 import { HOST, keyedRequest, proxyRoot, startKeyedHost } from './support/keyed-host.mjs';
 import { startDeadOrigin, startEchoOrigin, startHttpOrigin, startRawOrigin } from './support/origins.mjs';
 import { httpRequest } from './support/peer.mjs';
 import { refusalOf } from './support/proxy.mjs';
+import { waitFor } from './support/wait.mjs';
 
 const PATIENCE = 5; // seconds: what the tests must do within it takes a few milliseconds
-const outlastPatience = () => sleep(PATIENCE * 1250);
+const clock = createStoppedClockIfPossible(wholeFile);
+
+async function pass(seconds) {
+  await proxy.wake();
+  await clock.advance(seconds * 1000);
+  await proxy.wake();
+}
+const outlastPatience = () => pass(PATIENCE * 1.25);
+
+/** Resolves to what `outcome` does, once the proxy's patience has run out. */
+const afterPatience = async (outcome) => (await Promise.all([outcome, outlastPatience()]))[0];
 
 async function respond({ url }, response) {
   if (url === '/pause') response.write('before ');
@@ -25,6 +36,7 @@ const [echo, mute] = [await startEchoOrigin(wholeFile), await startRawOrigin(who
 const dead = await startDeadOrigin(wholeFile);
 const { proxy, open, ask } = await startKeyedHost(wholeFile, {
   origin: { respond },
+  env: clock.env,
   args: ['--patience', String(PATIENCE)],
   zone: { 'unanswered.test': null },
   allow: [
@@ -38,34 +50,37 @@ const { proxy, open, ask } = await startKeyedHost(wholeFile, {
 
 function testWhatIsGivenUp() {
   test('a client that says nothing', async () => {
-    await (await proxy.connect()).readToEnd();
+    await afterPatience((await proxy.connect()).readToEnd());
   });
 
   test('a head that trickles in for ever is a 408, and is logged', async () => {
     const client = await proxy.connect();
     client.send('CONNECT echo.test:443 HTTP/1.1\r\nX: ');
     for (let sent = 0; !client.received; sent++) {
-      assert.ok(sent < 200, 'each byte bought more time');
-      await client.sendAlone('x', 100);
+      assert.ok(sent < 4 * PATIENCE, 'each byte bought more time');
+      await client.send('x');
+      await pass(0.5);
     }
     refusalOf(await client.readResponse(), 408);
     await proxy.record({ verdict: 'deny', host: undefined });
   });
 
   test('half a head in an inspected tunnel', async () => {
-    refusalOf(await (await open()).exchange(`GET / HTTP/1.1\r\nHost: ${HOST}\r\n`), 408);
+    const client = await open();
+    await client.sendAlone(`GET / HTTP/1.1\r\nHost: ${HOST}\r\n`);
+    refusalOf(await afterPatience(client.readResponse()), 408);
   });
 
   test('a spare inspected connection, which is no refusal of its host', async () => {
     const client = await proxy.secureTunnel('spare.test:443', { ca: proxyRoot });
-    await client.readToEnd();
+    await afterPatience(client.readToEnd());
     assert.equal((await proxy.record({ event: 'connect', host: 'spare.test' })).verdict, 'allow');
   });
 
   test('half a ClientHello, which is logged', async () => {
     const client = await proxy.tunnel('stalled.test:443');
     client.send(helloTo('stalled.test').slice(0, -1));
-    assert.ok(!(await client.readToEnd()).includes('stalled'));
+    assert.ok(!(await afterPatience(client.readToEnd())).includes('stalled'));
     await proxy.record({ verdict: 'deny', host: 'stalled.test' });
   });
 
@@ -73,8 +88,9 @@ function testWhatIsGivenUp() {
     const client = await proxy.tunnel('api.deepseek.com:443');
     const deaf = new Duplex({ read() {}, write: (bytes, _, done) => client.socket.write(bytes, done) });
     tls.connect({ socket: deaf, servername: 'api.deepseek.com' });
+    await waitFor('the trap to answer', () => client.unread);
     // A ServerHello. The certificate behind it is readable only under TLS 1.2.
-    assert.match(await client.readToEnd(), /^\x16\x03\x03..\x02/s);
+    assert.match(await afterPatience(client.readToEnd()), /^\x16\x03\x03..\x02/s);
     await proxy.record({ verdict: 'trap', host: 'api.deepseek.com', detail: /in time/ });
   });
 
@@ -83,18 +99,20 @@ function testWhatIsGivenUp() {
     client.send(
       httpRequest('POST http://deepseek.com/stalled', { Host: 'deepseek.com', 'Content-Length': 9 }),
     );
-    await proxy.record({ event: 'request', verdict: 'trap', path: '/stalled' });
+    await afterPatience(proxy.record({ event: 'request', verdict: 'trap', path: '/stalled' }));
   });
 
   for (const host of ['dead.test', 'unanswered.test']) {
     test(`${host} is a 504`, async () => {
-      assert.ok(refusalOf(await proxy.tryTunnel(`${host}:443`), 504).includes(host));
+      const [client] = await proxy.queueTunnels(`${host}:443`);
+      assert.ok(refusalOf(await afterPatience(client.readResponse()), 504).includes(host));
     });
   }
 
   test('an inspected host that never answers the handshake is a 504', async () => {
     const client = await proxy.secureTunnel('mute.test:443', { ca: proxyRoot });
-    refusalOf(await client.exchange(httpRequest('GET /', { Host: 'mute.test' })), 504);
+    await client.sendAlone(httpRequest('GET /', { Host: 'mute.test' }));
+    refusalOf(await afterPatience(client.readResponse()), 504);
   });
 }
 
@@ -130,8 +148,8 @@ function testWhatIsKept() {
   });
 }
 
-// All at once, so that the file waits only once.
-describe('patience', { concurrency: true }, () => {
+// On the real clock all run at once, so that the file waits only once.
+describe('patience', { concurrency: !CAN_SET_CLOCKS }, () => {
   describe('gives up on', testWhatIsGivenUp);
   describe('does not cut', testWhatIsKept);
 });

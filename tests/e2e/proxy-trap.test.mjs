@@ -5,6 +5,7 @@ import { readFileSync } from 'node:fs';
 import test from 'node:test';
 
 import { createAuthority } from './support/certificates.mjs';
+import { createStoppedClockIfPossible } from './support/clock.mjs';
 import { assertRecord, recordsWith } from './support/log.mjs';
 import { startHttpOrigin, startRawOrigin } from './support/origins.mjs';
 import { chunk, httpRequest } from './support/peer.mjs';
@@ -14,10 +15,10 @@ const HOST = 'api.deepseek.com';
 const BODY = JSON.stringify({ model: 'deepseek-v4-flash', messages: [{ content: 'SECRET-BODY' }] });
 
 /** The rules would lead every host to the origin. `finish()` asserts that nothing went there. */
-async function startTrap(t) {
+async function startTrap(t, { env } = {}) {
   const origin = await startRawOrigin(t);
   const allow = [HOST, 'front.test', 'front.test:8000'].map((host) => ({ host, to: origin.address }));
-  const proxy = await startProxy(t, { allowlist: { allow, trap: ['.telemetry.test'] } });
+  const proxy = await startProxy(t, { env, allowlist: { allow, trap: ['.telemetry.test'] } });
   const finish = async () => {
     const records = await proxy.stop();
     assert.equal(origin.received(), '');
@@ -110,7 +111,8 @@ test('a DeepSeek Host header on the way to an allowed host is trapped under that
 });
 
 test('a DeepSeek Host header on a named port is trapped when it arrives in pieces', async (t) => {
-  const { proxy, finish } = await startTrap(t);
+  const { env } = createStoppedClockIfPossible(t); // a head that takes a second counts as another protocol
+  const { proxy, finish } = await startTrap(t, { env });
   const client = await proxy.tunnel('front.test:8000');
 
   for (const piece of ['PO', 'ST /v1 HT', 'TP/1.1\r\nHo', `st: ${HOST}\r\n`, '\r\n'])

@@ -6,6 +6,7 @@ import test from 'node:test';
 import { startEchoOrigin, startRawOrigin } from './support/origins.mjs';
 import { httpRequest } from './support/peer.mjs';
 import { startProxy } from './support/proxy.mjs';
+import { sendUntilBlocked } from './support/vitals.mjs';
 
 const TARGET = 'git.test:22';
 
@@ -100,7 +101,7 @@ test('bytes that a dropped tunnel never delivered do not turn up in the next', a
   const server = await stalled.accept();
 
   server.socket.pause();
-  await client.sendUntilBlocked('\0stale'.repeat(200_000));
+  await sendUntilBlocked(proxy, client, '\0stale'.repeat(200_000));
   server.socket.resetAndDestroy();
   await proxy.record({ event: 'close' });
 

@@ -6,6 +6,7 @@ import { join } from 'node:path';
 import { test } from 'node:test';
 
 import { wholeFile } from './support/cleanup.mjs';
+import { createStoppedClockIfPossible } from './support/clock.mjs';
 import { createDshUser } from './support/dsh.mjs';
 import { freePort, serve } from './support/origins.mjs';
 import { createUser } from './support/user.mjs';
@@ -13,13 +14,14 @@ import { waitFor } from './support/wait.mjs';
 import { ask, enter, startWeb } from './support/web.mjs';
 
 const OPENER = process.platform === 'darwin' ? 'open' : 'xdg-open';
+const clock = createStoppedClockIfPossible(wholeFile);
 const user = await createDshUser(wholeFile);
 await user.launcher(user.localModel);
 
-/** The environment of a user whose browser is opened by this script. */
+/** The environment of a user whose browser is opened by this script, which is awaited however slow it is. */
 function withOpener(script, folder = join(user.home, 'bin')) {
   user.write(join(folder, OPENER), `#!/bin/sh\n${script}\n`, { mode: 0o755 });
-  return { DSH_AIRLOCK_NO_BROWSER: '', PATH: `${folder}:${user.env.PATH}` };
+  return { ...clock.env, DSH_AIRLOCK_NO_BROWSER: '', PATH: `${folder}:${user.env.PATH}` };
 }
 
 test("two projects at once have their own ports and tokens, and see nothing of each other's", async (t) => {

@@ -1,13 +1,16 @@
 // Clocks that a test sets, on Linux, for the programs that it starts with `env`. See shifted-clock.c.
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 
 import { wholeFile } from './cleanup.mjs';
 import { outputOf, run } from './programs.mjs';
 import { temporaryFolder } from './user.mjs';
 
 const LIBRARY = join(temporaryFolder(wholeFile), 'shifted-clock.so');
-outputOf(await run('cc', ['-shared', '-fPIC', '-o', LIBRARY, join(import.meta.dirname, 'shifted-clock.c')]));
+const SOURCE = join(import.meta.dirname, 'shifted-clock.c');
+export const CAN_SET_CLOCKS = process.platform === 'linux';
+if (CAN_SET_CLOCKS) outputOf(await run('cc', ['-shared', '-fPIC', '-o', LIBRARY, SOURCE]));
 
 export function createClock(t) {
   const file = join(temporaryFolder(t), 'shift');
@@ -39,3 +42,7 @@ export function createStoppedClock(t) {
   clock.advance(1000);
   return clock;
 }
+
+/** For tests that run on macOS too. There the clock is the real one, and `advance` must be awaited. */
+export const createStoppedClockIfPossible = (t) =>
+  CAN_SET_CLOCKS ? createStoppedClock(t) : { env: {}, advance: (milliseconds) => sleep(milliseconds) };

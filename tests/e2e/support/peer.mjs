@@ -2,10 +2,10 @@
 import assert from 'node:assert/strict';
 import { once } from 'node:events';
 import net from 'node:net';
-import { setTimeout as sleep } from 'node:timers/promises';
 import tls from 'node:tls';
 
 import { defer } from './cleanup.mjs';
+import { unreadAtOtherEnd } from './queues.mjs';
 import { PROXY_SECONDS, waitFor } from './wait.mjs';
 
 export class Peer {
@@ -31,17 +31,10 @@ export class Peer {
     return new Promise((resolve) => this.socket.write(bytes, 'latin1', resolve));
   }
 
-  /** Sends, and pauses so that the other end is likely to read these bytes by themselves. */
-  async sendAlone(bytes, milliseconds = 10) {
+  /** Resolves once the other end has read these bytes, so that it meets the next by themselves. */
+  async sendAlone(bytes) {
     await this.send(bytes);
-    await sleep(milliseconds);
-  }
-
-  /** Sends `bytes` again and again, until they are no longer taken or `most` times. Resolves to the count. */
-  async sendUntilBlocked(bytes, most = 100) {
-    let count = 0;
-    while (count < most && (await Promise.race([this.send(bytes).then(() => true), sleep(200)]))) count++;
-    return count;
+    await waitFor('the other end to read', () => unreadAtOtherEnd(this.socket) === 0, PROXY_SECONDS);
   }
 
   async #waitFor(what, hasArrived) {

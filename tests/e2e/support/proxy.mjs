@@ -121,6 +121,11 @@ export class RunningProxy {
     return this.exchange(httpRequest(`GET ${url}`, { Host: new URL(url).host, ...headers }));
   }
 
+  /** Once this is answered, the proxy has acted on the time, and on what it had been sent. */
+  async wake() {
+    assert.equal((await this.get('http://unlisted.test/')).status, 403);
+  }
+
   /** Sends CONNECT. Resolves to the response, with the tunnel as `peer` after a 200 and else a `body`. */
   async tryTunnel(target, headers = {}) {
     const peer = await this.connect();
