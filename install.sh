@@ -4,6 +4,7 @@ unset CDPATH
 source_folder=$(cd "$(dirname "$0")" && pwd)
 . "$source_folder/packaging/lib/dialogue.sh"
 . "$source_folder/packaging/lib/packages.sh"
+. "$source_folder/packaging/lib/node.sh"
 . "$source_folder/packaging/lib/runtime.sh"
 
 usage() {
@@ -17,6 +18,7 @@ Builds dsh-airlock, and installs it with the pinned dsh. Run it again to upgrade
   --without-dsh            install the programs alone: enough for the proxy, --exec and --test
 
 PREFIX is where it goes (default ~/.local). DSH_AIRLOCK_NODE names the Node that runs dsh.
+Where there is none, it is downloaded from nodejs.org/dist, or from DSH_AIRLOCK_NODE_MIRROR.
 END
 }
 

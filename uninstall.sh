@@ -41,7 +41,7 @@ rm -f bin/airlock-proxy bin/dsh-airlock bin/dsh-airlock-get-dsh bin/dsh-airlock-
 rm -rf share/doc/dsh-airlock
 
 # By name, because a user whose XDG_STATE_HOME is ~/.local/share has their logs in the same folder.
-for name in dsh dsh.new node node-runtime pin lib apparmor.in airlock-proxy.plist uninstall.sh; do
+for name in dsh dsh.new node node-runtime node-runtime.new pin lib apparmor.in airlock-proxy.plist uninstall.sh; do
     rm -rf "share/dsh-airlock/$name"
 done
 rmdir share/dsh-airlock 2>/dev/null || :

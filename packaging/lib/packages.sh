@@ -1,5 +1,6 @@
 # shellcheck shell=sh
-# System packages: note what is missing with need(), then call install_needed(). Needs dialogue.sh.
+# Packages and downloads. For system packages, note what is missing with need(), then call
+# install_needed(). Needs dialogue.sh.
 
 missing_from_apt=
 missing_from_brew=
@@ -80,12 +81,33 @@ install_needed() {
     missing_from_apt='' missing_from_brew=''
 }
 
-# conda_install FOLDER SPEC...: a fresh environment, from conda-forge whatever the user's channels are.
+sha256_of() {
+    if has sha256sum; then sha256sum; else shasum -a 256; fi <"$1" | cut -d ' ' -f 1
+}
+
+# download URL SHA256 FILE: holds only if FILE then has that hash.
+download() {
+    need curl - has curl
+    need ca-certificates - has_system_roots
+    install_needed
+    say "downloading ${1##*/}"
+    if ! curl --fail --location --silent --show-error --connect-timeout 30 --speed-time 60 --output "$3" --url "$1"; then
+        say "could not download ${1##*/}; curl's message is above"
+    elif [ "$(sha256_of "$3")" != "$2" ]; then
+        say "${1##*/} was thrown away: its SHA-256 is $(sha256_of "$3"), not the pinned $2"
+    else
+        return 0
+    fi
+    rm -f "$3"
+    return 1
+}
+
+# conda_install MICROMAMBA FOLDER SPEC...: a fresh environment, from conda-forge whatever the user's channels are.
 conda_install() {
-    folder=$1
-    shift
+    micromamba=$1 folder=$2
+    shift 2
     say "getting $* from conda-forge"
     rm -rf "$folder"
     # Its --quiet would hide errors too.
-    micromamba create --yes --prefix "$folder" --override-channels --channel conda-forge "$@" >/dev/null
+    "$micromamba" create --yes --prefix "$folder" --override-channels --channel conda-forge "$@" >/dev/null
 }

@@ -38,7 +38,7 @@ test('only a Node that honours proxy variables is taken', async (t) => {
     machine.provideNode('node', version);
     const result = await machine.getDsh();
     assert.equal(result.status, status, version);
-    assert.match(result.stderr, status ? /install Node 24.*DSH_AIRLOCK_NODE=/ : /dsh is ready/);
+    assert.match(result.stderr, status ? /dsh needs Node 24/ : /dsh is ready/);
   }
 });
 

@@ -11,11 +11,12 @@ import { createUser } from '../e2e/support/user.mjs';
 export const SOURCE = join(import.meta.dirname, '../..');
 export const BUILD = dirname(process.env.AIRLOCK_BIN);
 
-const PLAIN_TOOLS = 'cat chmod cksum cmp cp cut dirname env getconf grep ln mkdir mktemp mv readlink rm rmdir script sed sh tail';
-const plainTools = execFileSync('which', PLAIN_TOOLS.split(' '), { encoding: 'utf8' }).trim().split('\n');
-const CMAKE = execFileSync('which', ['cmake'], { encoding: 'utf8' }).trim();
+const PLAIN_TOOLS = 'cat chmod cksum cmp cp cut dirname env getconf grep gzip ln mkdir mktemp mv readlink rm rmdir script sed sh sha256sum tail tar';
+const pathsOf = (...names) => execFileSync('which', names, { encoding: 'utf8' }).trim().split('\n');
+const plainTools = pathsOf(...PLAIN_TOOLS.split(' '));
+const [CMAKE] = pathsOf('cmake');
 
-export function createMachine(t, { system = 'Linux', uid = 1000 } = {}) {
+export function createMachine(t, { system = 'Linux', processor = 'x86_64', uid = 1000 } = {}) {
   const user = createUser(t);
   const bin = join(user.home, 'bin');
   const journal = join(user.home, 'calls');
@@ -33,6 +34,8 @@ export function createMachine(t, { system = 'Linux', uid = 1000 } = {}) {
       const text = `#!/bin/sh\nprintf "%s\\n" "\${0##*/} $*" >>${quoted(journal)}\n${script}\n`;
       return user.write(name.includes('/') ? name : join(bin, name), text, { mode: 0o755 });
     },
+    /** Puts the real program on PATH. */
+    provideReal: (name) => symlinkSync(pathsOf(name)[0], join(bin, name)),
     provideNode(name, version) {
       return machine.provide(name, `if [ "$1" = -p ]; then echo "$0"; else echo ${version}; fi`);
     },
@@ -59,7 +62,7 @@ export function createMachine(t, { system = 'Linux', uid = 1000 } = {}) {
       outputOf(await run('cmake', ['--install', BUILD, '--prefix', prefix]));
     },
   };
-  machine.provide('uname', `echo ${system}`);
+  machine.provide('uname', `if [ "$1" = -m ]; then echo ${processor}; else echo ${system}; fi`);
   machine.provide('id', `echo ${uid}`);
   return machine;
 }

@@ -1,9 +1,22 @@
 # shellcheck shell=sh
 # Gets what the stages need. What no system package gives is kept in $tools, outside the checkout.
 
+. packaging/lib/node.sh
+
 tools=${XDG_CACHE_HOME:-$HOME/.cache}/dsh-airlock-tests
 # The install tests have no network, so npm takes dsh from the cache that filled $tools/root.
 export npm_config_cache="$tools/npm"
+
+# It installs zig, actionlint and mbedTLS 4, which Debian 12 lacks and their makers do not put on npm.
+micromamba_release=https://github.com/mamba-org/micromamba-releases/releases/download/2.9.0-0
+micromamba_hashes='
+linux-64 366cd9cd8be14df1ab8ed50352a82111082a36686b2d389fdb79a92c3fafb3e3
+linux-aarch64 9f93b974adcb4d166996af969b6cd371287d1a3e52733704727884d9b74cb7a7
+'
+
+has_browser() {
+    [ -n "${AIRLOCK_CHROMIUM:-}" ] || has chromium || has google-chrome
+}
 
 has_fuzzer_runtime() {
     ls "$(clang -print-resource-dir)"/lib/*/libclang_rt.fuzzer*
@@ -25,11 +38,28 @@ need_clients() {
     need strace - has strace
 }
 
+# Sets $micromamba to the user's own, or else to a copy in $tools.
+get_micromamba() {
+    micromamba=micromamba
+    if has micromamba; then return; fi
+    export MAMBA_ROOT_PREFIX="$tools/micromamba"
+    micromamba=$MAMBA_ROOT_PREFIX/micromamba
+    platform=linux-$(uname -m | sed 's/^x86_64$/64/')
+    hash=$(echo "$micromamba_hashes" | sed -n "s/^$platform //p")
+    mkdir -p "$MAMBA_ROOT_PREFIX"
+    if [ ! -f "$micromamba" ] || [ "$(sha256_of "$micromamba")" != "$hash" ]; then
+        if [ -z "$hash" ] || ! download "$micromamba_release/micromamba-$platform" "$hash" "$micromamba"; then
+            die "lint, macos and portable need micromamba; put it on PATH, or name other stages: tests/run.sh unit e2e"
+        fi
+    fi
+    chmod +x "$micromamba"
+}
+
 # conda_tool NAME SPEC: $tools/NAME, made again when the spec changes or an earlier try was cut off.
 conda_tool() {
     [ "$(cat "$tools/$1/spec" 2>/dev/null)" != "$2" ] || return 0
-    has micromamba || die "$2 comes from conda-forge; install micromamba, or name stages: tests/run.sh unit e2e"
-    conda_install "$tools/$1" "$2"
+    get_micromamba
+    conda_install "$micromamba" "$tools/$1" "$2"
     echo "$2" >"$tools/$1/spec"
 }
 
@@ -54,7 +84,7 @@ get_system_packages() {
     if wanted unit e2e install egress macos portable tidy fuzz; then need_builder; fi
     if wanted unit e2e install egress portable; then need_clients; fi
     if wanted e2e; then
-        need chromium - has chromium
+        need chromium - has_browser
         need git-lfs git-lfs has git-lfs
     fi
     if wanted install; then
