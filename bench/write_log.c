@@ -1,12 +1,12 @@
 /* bench-log RECORDS: writes a run of about that many records, to 500 hosts, among the user's logs. */
 #include <stdio.h>
 
-#include "audit/log.h"
-#include "base/memory.h"
+#include "lib/base/memory.h"
+#include "lib/log/log.h"
 
-enum { HOSTS = 500, RECORDS_FOR_A_VISIT = 3 };
+enum { HOSTS = 500, RECORDS_FOR_A_SESSION = 3 };
 
-static bool write_visits(struct log *log, uint64_t count)
+static bool write_sessions(struct log *log, uint64_t count)
 {
     static const char *const names[] = {"host", "x-api-key", "content-type", "content-length", "user-agent"};
     struct strings headers = {0};
@@ -43,6 +43,6 @@ int main(int count, char **words)
     if (!log)
         return exit_with(&error);
 
-    bool written = write_visits(log, records / RECORDS_FOR_A_VISIT);
+    bool written = write_sessions(log, records / RECORDS_FOR_A_SESSION);
     return log_finish(log, &error) ? !written : exit_with(&error);
 }

@@ -2,11 +2,11 @@
 
 #include <string.h>
 
-#include "base/file.h"
-#include "base/memory.h"
 #include "certs/certificate.h"
 #include "certs/der.h"
 #include "certs/settings.h"
+#include "lib/base/file.h"
+#include "lib/base/memory.h"
 
 enum { CACHED_LEAVES = 256, HOST_LIMIT = 253, STORED_SIZE_LIMIT = 4096 };
 

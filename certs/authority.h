@@ -1,7 +1,7 @@
 /* The local certificate authority, and the leaf certificates that it signs. */
 #pragma once
 
-#include "base/error.h"
+#include "lib/base/error.h"
 
 struct authority;
 

@@ -6,9 +6,9 @@
 
 #include <mbedtls/oid.h>
 
-#include "base/memory.h"
-#include "base/random.h"
 #include "certs/der.h"
+#include "lib/base/memory.h"
+#include "lib/base/random.h"
 
 enum {
     DAY = 24 * 60 * 60,

@@ -1,7 +1,7 @@
 /* Writes DER (X.690), front to back, in elements of under 64 KB. */
 #pragma once
 
-#include "base/text.h"
+#include "lib/base/text.h"
 
 enum der_tag {
     DER_BOOLEAN = 0x01,

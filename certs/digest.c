@@ -2,9 +2,9 @@
 
 #include <mbedtls/md.h>
 
-#include "base/memory.h"
-#include "base/text.h"
 #include "certs/library.h"
+#include "lib/base/memory.h"
+#include "lib/base/text.h"
 
 struct digest {
     mbedtls_md_context_t context;

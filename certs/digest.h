@@ -1,7 +1,7 @@
 /* SHA-256. */
 #pragma once
 
-#include "base/cursor.h"
+#include "lib/base/cursor.h"
 
 enum { DIGEST_SIZE = 32, DIGEST_HEX_SIZE = 65 };
 

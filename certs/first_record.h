@@ -2,8 +2,8 @@
  * The handshake's transcript does not cover the record layer, so joining them changes nothing else. */
 #pragma once
 
-#include "base/text.h"
 #include "certs/tls.h"
+#include "lib/base/text.h"
 
 /* The zero value is ready. */
 struct first_record {

@@ -5,8 +5,8 @@
 #include <mbedtls/version.h>
 #include <psa/crypto.h>
 
-#include "base/error.h"
-#include "base/random.h"
+#include "lib/base/error.h"
+#include "lib/base/random.h"
 
 #if MBEDTLS_VERSION_MAJOR < 4
 static int fill_random(void *unused, unsigned char *bytes, size_t size)

@@ -1,9 +1,9 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/file.h"
-#include "base/memory.h"
 #include "certs/settings.h"
+#include "lib/base/file.h"
+#include "lib/base/memory.h"
 
 enum { BUNDLE_LIMIT = 16 << 20 };
 

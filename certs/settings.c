@@ -1,6 +1,6 @@
 #include "certs/settings.h"
 
-#include "base/memory.h"
+#include "lib/base/memory.h"
 
 struct settings *settings_create(int side)
 {

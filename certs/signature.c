@@ -2,11 +2,11 @@
 
 #include <string.h>
 
-#include "base/file.h"
-#include "base/memory.h"
-#include "base/random.h"
 #include "certs/der.h"
 #include "certs/library.h"
+#include "lib/base/file.h"
+#include "lib/base/memory.h"
+#include "lib/base/random.h"
 
 enum { SECRET_SIZE = 32, ENCODED_KEY_LIMIT = 512 };
 

@@ -1,8 +1,8 @@
 /* ECDSA keys on the curve P-256, and signatures with SHA-256. */
 #pragma once
 
-#include "base/text.h"
 #include "certs/digest.h"
+#include "lib/base/text.h"
 
 /* A key pair, or its public half alone. */
 struct signer;

@@ -6,11 +6,11 @@
 #include <mbedtls/error.h>
 #include <mbedtls/net_sockets.h>
 
-#include "base/memory.h"
 #include "certs/certificate.h"
 #include "certs/der.h"
 #include "certs/first_record.h"
 #include "certs/settings.h"
+#include "lib/base/memory.h"
 
 struct tls {
     mbedtls_ssl_context session;
@@ -23,7 +23,8 @@ struct tls {
     int unsent_stands_for; /* this many bytes of the caller's */
     bool is_writing;
     uint32_t flaws; /* of the peer's certificates */
-    bool is_ready, has_seen_certificate, is_self_signed, is_waiting, has_ended, has_said_goodbye, is_broken;
+    bool is_ready, has_seen_certificate, is_self_signed, is_waiting, has_ended, has_sent_close_notify,
+        is_broken;
     char failure[256];
 };
 
@@ -241,15 +242,15 @@ ssize_t tls_read(struct tls *tls, void *bytes, size_t size)
 
     if (state != 0)
         return state;
-    if (tls->has_said_goodbye)
+    if (tls->has_sent_close_notify)
         return 0;
     if (size == 0)
         return TLS_WAITING;
     do
         result = mbedtls_ssl_read(&tls->session, bytes, size);
     while (has_stopped_early(tls, result) || (result == 0 && !tls->has_ended));
-    tls->has_said_goodbye = result == MBEDTLS_ERR_SSL_PEER_CLOSE_NOTIFY;
-    return tls->has_said_goodbye ? 0 : outcome(tls, result ? result : MBEDTLS_ERR_SSL_CONN_EOF);
+    tls->has_sent_close_notify = result == MBEDTLS_ERR_SSL_PEER_CLOSE_NOTIFY;
+    return tls->has_sent_close_notify ? 0 : outcome(tls, result ? result : MBEDTLS_ERR_SSL_CONN_EOF);
 }
 
 ssize_t tls_write(struct tls *tls, const void *bytes, size_t size)
@@ -269,7 +270,7 @@ ssize_t tls_write(struct tls *tls, const void *bytes, size_t size)
     return outcome(tls, trouble ? trouble : taken);
 }
 
-void tls_say_goodbye(struct tls *tls)
+void tls_send_close_notify(struct tls *tls)
 {
     if (!tls->is_broken)
         mbedtls_ssl_close_notify(&tls->session);

@@ -42,7 +42,7 @@ ssize_t tls_read(struct tls *tls, void *bytes, size_t size);
 /* May take less than all. After TLS_WAITING, repeat the call with the same bytes. */
 ssize_t tls_write(struct tls *tls, const void *bytes, size_t size);
 /* Sends close_notify. */
-void tls_say_goodbye(struct tls *tls);
+void tls_send_close_notify(struct tls *tls);
 /* After TLS_FAILED, the cause in plain words: "its certificate has expired". */
 const char *tls_failure(const struct tls *tls);
 void tls_free(struct tls *tls);

@@ -36,7 +36,7 @@ install(FILES packaging/completions/_dsh-airlock DESTINATION share/zsh/site-func
 set(doc share/doc/dsh-airlock)
 install(FILES README.md CHANGELOG.md LICENSE DESTINATION ${doc})
 install(DIRECTORY docs allowlists profiles DESTINATION ${doc})
-install(FILES launcher/proof/selftest/assets/probes.txt DESTINATION ${doc}/launcher/proof/selftest/assets)
+install(FILES launcher/checks/selftest/assets/probes.txt DESTINATION ${doc}/launcher/proof/selftest/assets)
 
 set(CPACK_GENERATOR TGZ)
 if(APPLE)

@@ -10,11 +10,23 @@ function(airlock_sources result)
   set(${result} ${files} PARENT_SCOPE)
 endfunction()
 
-# A generated C file that holds allowlists/, profiles/ and every assets/ folder, for base/embedded.h.
+# A program from a folder. All but its cli/ is also a library of the folder's name, for the tests.
+function(airlock_program name folder)
+  airlock_sources(sources ${folder})
+  list(FILTER sources EXCLUDE REGEX "/${folder}/cli/[^/]*$")
+  add_library(${folder} STATIC ${sources})
+  target_link_libraries(${folder} PUBLIC airlock)
+  airlock_sources(cli_sources ${folder}/cli)
+  add_executable(${name} ${cli_sources})
+  target_link_libraries(${name} ${folder})
+endfunction()
+
+# A generated C file that holds allowlists/, profiles/, dsh's plugins and every assets/ folder.
+# See lib/base/embedded.h.
 function(airlock_embed result)
   file(GLOB_RECURSE files CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}
-       allowlists/* profiles/* proxy/* launcher/*)
-  list(FILTER files INCLUDE REGEX "^allowlists/|^profiles/|/assets/")
+       allowlists/* profiles/* lib/* proxy/* launcher/*)
+  list(FILTER files INCLUDE REGEX "^allowlists/|^profiles/|/assets/|/dsh/plugins/")
   list(FILTER files EXCLUDE REGEX "/\\.")
   set(output ${PROJECT_BINARY_DIR}/embedded_files.c)
   add_custom_command(

@@ -5,9 +5,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "base/file.h"
-#include "base/memory.h"
 #include "certs/tls.h"
+#include "lib/base/file.h"
+#include "lib/base/memory.h"
 #include "loads.h"
 #include "meter.h"
 

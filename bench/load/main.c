@@ -2,7 +2,7 @@
 #include <signal.h>
 #include <string.h>
 
-#include "base/memory.h"
+#include "lib/base/memory.h"
 #include "loads.h"
 
 static const struct {

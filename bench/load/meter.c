@@ -4,8 +4,8 @@
 #include <string.h>
 #include <time.h>
 
-#include "base/file.h"
-#include "base/memory.h"
+#include "lib/base/file.h"
+#include "lib/base/memory.h"
 #include "peer.h"
 
 static double microseconds_on(clockid_t clock)

@@ -5,7 +5,7 @@
 #include <stdint.h>
 #include <sys/types.h>
 
-#include "base/text.h"
+#include "lib/base/text.h"
 
 #define ORIGIN_HOST "localhost"
 enum { ORIGIN_PORT = 443 };

@@ -4,8 +4,8 @@
 #include <unistd.h>
 
 #include "../load/meter.h"
-#include "audit/tally.h"
-#include "base/memory.h"
+#include "lib/base/memory.h"
+#include "lib/log/tally.h"
 #include "origin.h"
 #include "subject.h"
 #include "trials.h"

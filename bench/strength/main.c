@@ -3,7 +3,7 @@
 #include <string.h>
 #include <sys/resource.h>
 
-#include "base/memory.h"
+#include "lib/base/memory.h"
 #include "subject.h"
 #include "trials.h"
 

@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "../load/peer.h"
-#include "base/file.h"
+#include "lib/base/file.h"
 
 static int listener, poller;
 

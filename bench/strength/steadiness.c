@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "../load/meter.h"
-#include "base/memory.h"
+#include "lib/base/memory.h"
 #include "subject.h"
 #include "trials.h"
 
@@ -24,7 +24,7 @@ struct tunnel {
     int client, origin;
 };
 
-struct scene {
+struct fixtures {
     size_t divisor;
     struct target proxy;
     int listener;
@@ -46,11 +46,11 @@ struct watch {
     size_t count;
 };
 
-static struct tunnel open_tunnel(const struct scene *scene, struct cursor hello)
+static struct tunnel open_tunnel(const struct fixtures *fixtures, struct cursor hello)
 {
-    struct tunnel tunnel = {tunnel_request(&scene->proxy, ORIGIN_HOST), origin_accept(scene->listener)};
+    struct tunnel tunnel = {tunnel_request(&fixtures->proxy, ORIGIN_HOST), origin_accept(fixtures->listener)};
 
-    tunnel_await(&scene->proxy, tunnel.client);
+    tunnel_await(&fixtures->proxy, tunnel.client);
     send_bytes(tunnel.client, hello);
     expect_bytes(tunnel.origin, hello.size);
     return tunnel;
@@ -94,46 +94,46 @@ static void *stream_events(void *argument)
     return NULL;
 }
 
-static void be_quiet(struct scene *scene)
+static void be_quiet(struct fixtures *fixtures)
 {
-    usleep(QUIET_MICROSECONDS / scene->divisor);
+    usleep(QUIET_MICROSECONDS / fixtures->divisor);
 }
 
 /* Half of them stall in the head, and half in the hello. They stay until the end. */
-static void stall_clients(struct scene *scene)
+static void stall_clients(struct fixtures *fixtures)
 {
-    for (size_t i = 0; i < STALLED_CLIENTS / scene->divisor; i++) {
-        int fd = scene->stalled[i] = i % 2
-            ? tunnel_request(&scene->proxy, "api.deepseek.com")
-            : tunnel_request(&(struct target){scene->proxy.port, .routes_by_sni = true}, NULL);
+    for (size_t i = 0; i < STALLED_CLIENTS / fixtures->divisor; i++) {
+        int fd = fixtures->stalled[i] = i % 2
+            ? tunnel_request(&fixtures->proxy, "api.deepseek.com")
+            : tunnel_request(&(struct target){fixtures->proxy.port, .routes_by_sni = true}, NULL);
 
         if (i % 2)
-            tunnel_await(&scene->proxy, fd);
+            tunnel_await(&fixtures->proxy, fd);
         send_bytes(fd, cursor_of(i % 2 ? "\x16\x03\x01" : "CONNECT " ORIGIN_HOST));
     }
 }
 
-static void reload(struct scene *scene)
+static void reload(struct fixtures *fixtures)
 {
-    for (size_t i = 0; i < 1 + (RELOADS - 1) / scene->divisor; i++)
-        subject_reload(&scene->proxy);
+    for (size_t i = 0; i < 1 + (RELOADS - 1) / fixtures->divisor; i++)
+        subject_reload(&fixtures->proxy);
 }
 
 /* Each name is new, so each needs a certificate. A client leaves once the proxy has done its costly first
  * step. */
-static void flood_trap(struct scene *scene)
+static void flood_trap(struct fixtures *fixtures)
 {
     static size_t serial;
-    size_t at_once = 1 + (HANDSHAKES_AT_ONCE - 1) / scene->divisor;
+    size_t at_once = 1 + (HANDSHAKES_AT_ONCE - 1) / fixtures->divisor;
     int clients[HANDSHAKES_AT_ONCE];
 
-    for (size_t done = 0; done < HANDSHAKES / scene->divisor; done += at_once) {
+    for (size_t done = 0; done < HANDSHAKES / fixtures->divisor; done += at_once) {
         for (size_t i = 0; i < at_once; i++) {
             char *host = format_string("h%zu.deepseek.com", serial++);
             struct text hello = client_hello(host);
 
-            clients[i] = tunnel_request(&scene->proxy, host);
-            tunnel_await(&scene->proxy, clients[i]);
+            clients[i] = tunnel_request(&fixtures->proxy, host);
+            tunnel_await(&fixtures->proxy, clients[i]);
             send_bytes(clients[i], text_cursor(&hello));
             text_free(&hello);
             free(host);
@@ -147,18 +147,18 @@ static void flood_trap(struct scene *scene)
     }
 }
 
-static void *reload_aside(void *scene)
+static void *reload_aside(void *fixtures)
 {
-    reload(scene);
+    reload(fixtures);
     return NULL;
 }
 
-static void reload_in_flood(struct scene *scene)
+static void reload_in_flood(struct fixtures *fixtures)
 {
     pthread_t thread;
 
-    require(pthread_create(&thread, NULL, reload_aside, scene) == 0, "cannot start a thread");
-    flood_trap(scene);
+    require(pthread_create(&thread, NULL, reload_aside, fixtures) == 0, "cannot start a thread");
+    flood_trap(fixtures);
     pthread_join(thread, NULL);
 }
 
@@ -170,13 +170,13 @@ static void print_of(const char *disturbance, const char *figure, double microse
     free(name);
 }
 
-static void watch_through(struct scene *scene, const char *name, void (*disturb)(struct scene *))
+static void watch_through(struct fixtures *fixtures, const char *name, void (*disturb)(struct fixtures *))
 {
-    struct watch watch = {scene->live};
+    struct watch watch = {fixtures->live};
     pthread_t thread;
 
     require(pthread_create(&thread, NULL, stream_events, &watch) == 0, "cannot start a thread");
-    disturb(scene);
+    disturb(fixtures);
     watch.is_over = true;
     pthread_join(thread, NULL);
     print_of(name, "p99", percentile(watch.delays, watch.count, 99));
@@ -189,27 +189,27 @@ static void watch_through(struct scene *scene, const char *name, void (*disturb)
 
 void trial_steadiness(size_t divisor)
 {
-    struct scene scene = {divisor, subject_start("  - " ORIGIN_HOST "\n", RULES / divisor), origin_listen(),
-                          .stalled = allocate(STALLED_CLIENTS * sizeof(int))};
+    struct fixtures fixtures = {divisor, subject_start("  - " ORIGIN_HOST "\n", RULES / divisor),
+                                origin_listen(), .stalled = allocate(STALLED_CLIENTS * sizeof(int))};
     struct text hello = client_hello(ORIGIN_HOST);
     struct tunnel *tunnels = allocate(TUNNELS * sizeof *tunnels);
 
-    scene.live = open_tunnel(&scene, text_cursor(&hello));
+    fixtures.live = open_tunnel(&fixtures, text_cursor(&hello));
     for (size_t i = 0; i < TUNNELS / divisor; i++)
-        tunnels[i] = open_tunnel(&scene, text_cursor(&hello));
-    watch_through(&scene, "quiet", be_quiet);
-    watch_through(&scene, "stalls", stall_clients);
-    watch_through(&scene, "reloads", reload);
-    watch_through(&scene, "flood", flood_trap);
-    watch_through(&scene, "all", reload_in_flood);
+        tunnels[i] = open_tunnel(&fixtures, text_cursor(&hello));
+    watch_through(&fixtures, "quiet", be_quiet);
+    watch_through(&fixtures, "stalls", stall_clients);
+    watch_through(&fixtures, "reloads", reload);
+    watch_through(&fixtures, "flood", flood_trap);
+    watch_through(&fixtures, "all", reload_in_flood);
     for (size_t i = 0; i < TUNNELS / divisor; i++) {
         send_bytes(tunnels[i].client, cursor_of("."));
         expect_bytes(tunnels[i].origin, 1);
     }
     print_figure("tunnels_still_open", (double)(size_t)(TUNNELS / divisor));
-    print_figure("resident_mib", meter_memory(scene.proxy.process, "VmRSS:") / 1024);
-    subject_stop(&scene.proxy);
+    print_figure("resident_mib", meter_memory(fixtures.proxy.process, "VmRSS:") / 1024);
+    subject_stop(&fixtures.proxy);
     text_free(&hello);
     free(tunnels);
-    free(scene.stalled);
+    free(fixtures.stalled);
 }

@@ -10,10 +10,10 @@
 #include <unistd.h>
 
 #include "../load/meter.h"
-#include "base/file.h"
-#include "base/memory.h"
+#include "lib/base/file.h"
+#include "lib/base/memory.h"
 
-enum { PATIENCE_MICROSECONDS = 60 * 1000 * 1000 };
+enum { TIMEOUT_MICROSECONDS = 60 * 1000 * 1000 };
 
 static FILE *messages;
 static int schedule_file;
@@ -107,8 +107,7 @@ size_t subject_descriptors(const struct target *proxy)
 void subject_await_descriptors(const struct target *proxy, size_t count)
 {
     for (double start = meter_now(); subject_descriptors(proxy) != count; usleep(1000))
-        require(meter_now() - start < PATIENCE_MICROSECONDS,
-                "the proxy holds descriptors that it should not");
+        require(meter_now() - start < TIMEOUT_MICROSECONDS, "the proxy holds descriptors that it should not");
 }
 
 double subject_loop_cpu(void)

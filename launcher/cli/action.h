@@ -1,9 +1,9 @@
 /* What dsh-airlock can be asked to do. Each action has a file of its own, and a row in main.c. */
 #pragma once
 
-#include "base/options.h"
 #include "launcher/dsh/choices.h"
 #include "launcher/run/run.h"
+#include "lib/base/options.h"
 
 struct action {
     struct option_spec option;
@@ -29,10 +29,10 @@ int action_review(const struct arguments *arguments);
 /* Follows the options that all runs share, then has `act` complete the request and return the exit status.
  * With `works_here`, the workspace defaults to the current folder. */
 int action_with_request(const struct arguments *arguments, bool works_here,
-                        int (*act)(const struct arguments *, const struct site *, struct run_request *));
+                        int (*act)(const struct arguments *, const struct run_paths *, struct run_request *));
 /* The same for a run whose rules include the chosen model and search. */
 int action_with_choices(const struct arguments *arguments, bool works_here,
-                        int (*act)(const struct arguments *, const struct site *, const struct choices *,
+                        int (*act)(const struct arguments *, const struct run_paths *, const struct choices *,
                                    struct run_request *));
 /* --model, --base-url, and --search with the operand that is its URL. */
 struct typed_choices action_typed_choices(const struct arguments *arguments);

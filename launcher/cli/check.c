@@ -1,13 +1,13 @@
 #include "launcher/cli/action.h"
 #include "launcher/dsh/install.h"
 #include "launcher/dsh/launch.h"
-#include "launcher/permissions/desk.h"
+#include "launcher/permissions/setup.h"
 
-static bool has_dsh(const struct site *site)
+static bool has_dsh(const struct run_paths *paths)
 {
     struct install install;
     struct error error;
-    bool found = install_find(&install, site, &error);
+    bool found = install_find(&install, &paths->boundary, &error);
 
     if (!found)
         tell_user("dsh's settings are not shown: %s", error.text);
@@ -26,8 +26,8 @@ static void print_composed(struct cursor composed)
     text_free(&shown);
 }
 
-static int describe(const struct arguments *arguments, const struct site *site, const struct choices *choices,
-                    struct run_request *request)
+static int describe(const struct arguments *arguments, const struct run_paths *paths,
+                    const struct choices *choices, struct run_request *request)
 {
     struct text composed = {0};
     struct launch launch = {.choices = choices,
@@ -35,11 +35,11 @@ static int describe(const struct arguments *arguments, const struct site *site, 
                             .needs_no_model = true,
                             .composed = &composed};
     struct error error, refusal;
-    bool would_start = !has_dsh(site) || launch_prepare(&launch, site, request, &refusal);
-    int status = run_describe(site, request, stdout, &error) ? EXIT_HOLDS : exit_with(&error);
+    bool would_start = !has_dsh(paths) || launch_prepare(&launch, paths, request, &refusal);
+    int status = run_describe(paths, request, stdout, &error) ? EXIT_HOLDS : exit_with(&error);
 
     if (status == EXIT_HOLDS)
-        desk_describe(request, stdout);
+        permissions_setup_describe(request, stdout);
     print_composed(text_cursor(&composed));
     text_free(&composed);
     fflush(stdout);

@@ -1,5 +1,5 @@
-#include "gate/key_prompt.h"
 #include "launcher/cli/action.h"
+#include "lib/keys/key_prompt.h"
 
 static void confirm(const struct places *places, const char *kind, const char *name, const char *url,
                     const char *key)

@@ -1,6 +1,6 @@
-#include "launcher/doctor/doctor.h"
-#include "audit/wording.h"
+#include "launcher/checks/doctor/doctor.h"
 #include "launcher/cli/action.h"
+#include "lib/log/wording.h"
 
 static void add_verdict(const struct findings *findings, struct text *out)
 {
@@ -27,7 +27,7 @@ int action_doctor(const struct arguments *arguments)
                                      arguments_get(arguments, "--allowlist")};
     struct text end = {0};
 
-    doctor_examine(&request, &findings);
+    doctor_run(&request, &findings);
     (as_json ? findings_add_json : add_verdict)(&findings, &end);
     fputs(text_string(&end), stdout);
 

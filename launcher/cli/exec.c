@@ -8,12 +8,12 @@ static size_t first_word(const struct strings *words)
     return words->count && strcmp(words->items[0], "--") == 0;
 }
 
-static int run_command(const struct arguments *arguments, const struct site *site,
+static int run_command(const struct arguments *arguments, const struct run_paths *paths,
                        const struct choices *choices, struct run_request *request)
 {
     for (size_t i = first_word(&arguments->rest); i < arguments->rest.count; i++)
-        strings_add(&request->command, arguments->rest.items[i]);
-    return run_to_exit(site, request);
+        strings_add(&request->box.command, arguments->rest.items[i]);
+    return run_to_exit(paths, request);
 }
 
 int action_exec(const struct arguments *arguments)

@@ -1,6 +1,6 @@
-#include "base/memory.h"
 #include "launcher/cli/action.h"
 #include "launcher/ephemeral/review.h"
+#include "lib/base/memory.h"
 
 int action_review(const struct arguments *arguments)
 {

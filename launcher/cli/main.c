@@ -1,11 +1,11 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/memory.h"
 #include "launcher/cli/action.h"
 #include "launcher/dsh/install.h"
-#include "launcher/inside.h"
-#include "launcher/run/site_choice.h"
+#include "launcher/guest/guest.h"
+#include "launcher/paths/choose.h"
+#include "lib/base/memory.h"
 
 static int print_help(const struct arguments *arguments);
 static int print_version(const struct arguments *arguments);
@@ -83,7 +83,7 @@ static int print_help(const struct arguments *arguments)
 
 static int print_version(const struct arguments *arguments)
 {
-    char *root = site_root();
+    char *root = install_root_path();
     struct install install = {0};
 
     puts("dsh-airlock " AIRLOCK_VERSION);
@@ -195,7 +195,7 @@ static int pass_to_proxy(char **words)
 {
     struct error error;
 
-    words[0] = site_proxy_program(&error);
+    words[0] = proxy_program_path(&error);
     if (words[0]) {
         execv(words[0], words);
         fail_errno(&error, "cannot start %s", words[0]);
@@ -207,7 +207,7 @@ static int pass_to_proxy(char **words)
 int main(int count, char **words)
 {
     program_name = "dsh-airlock";
-    inside_run(count, words);
+    guest_run(count, words);
 
     int status = is_for_proxy(words + 1) ? pass_to_proxy(words) : act(words + 1);
     if (fflush(stdout) != 0) {

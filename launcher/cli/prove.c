@@ -1,10 +1,10 @@
-#include "base/file.h"
+#include "launcher/checks/proof/isolation.h"
+#include "launcher/checks/proof/proof_report.h"
+#include "launcher/checks/proof/selftest_step.h"
+#include "launcher/checks/proof/transcript.h"
+#include "launcher/checks/proof/turn.h"
 #include "launcher/cli/action.h"
-#include "launcher/proof/apart.h"
-#include "launcher/proof/dossier.h"
-#include "launcher/proof/probing.h"
-#include "launcher/proof/transcript.h"
-#include "launcher/proof/turn.h"
+#include "lib/base/file.h"
 
 static bool take_turns(struct proof *proof, struct error *error)
 {
@@ -17,12 +17,12 @@ static bool take_turns(struct proof *proof, struct error *error)
     }
 
     size_t first = proof->checks.count;
-    if (!apart_take(proof, NULL, error))
+    if (!isolation_prove(proof, NULL, error))
         return false;
     transcript_print_checks(stdout, &proof->checks, first);
 
     first = proof->checks.count;
-    if (!probing_take(proof, NULL, error))
+    if (!selftest_step_take(proof, NULL, error))
         return false;
     transcript_print_checks(stdout, &proof->checks, first);
     return true;
@@ -35,7 +35,7 @@ int action_prove(const struct arguments *arguments)
     struct proof proof;
     struct error error;
     bool ran = proof_open(&proof, &error) && (!folder || folder_make(folder, &error))
-        && take_turns(&proof, &error) && dossier_make(&proof, folder, &report, &error);
+        && take_turns(&proof, &error) && proof_report_make(&proof, folder, &report, &error);
     int status = !ran ? exit_with(&error) : report.verdict == REPORT_PASSED ? EXIT_HOLDS : EXIT_DOES_NOT_HOLD;
 
     if (ran)

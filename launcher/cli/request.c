@@ -2,12 +2,12 @@
 #include <string.h>
 
 #include "launcher/cli/action.h"
-#include "launcher/dsh/takeover.h"
+#include "launcher/dsh/migration.h"
 #include "launcher/ephemeral/ephemeral.h"
 #include "launcher/home/user_files.h"
-#include "launcher/permissions/desk.h"
-#include "launcher/run/pending_check.h"
-#include "launcher/run/site_choice.h"
+#include "launcher/paths/choose.h"
+#include "launcher/permissions/setup.h"
+#include "launcher/workspace/pending_check.h"
 
 static void add_all(struct strings *list, const struct arguments *arguments, const char *name)
 {
@@ -16,50 +16,52 @@ static void add_all(struct strings *list, const struct arguments *arguments, con
             strings_add(list, arguments->values.items[i]);
 }
 
-/* Free the site and the request whatever the result. */
-static bool begin(const struct arguments *arguments, bool works_here, struct site *site,
+/* Free the paths and the request whatever the result. */
+static bool begin(const struct arguments *arguments, bool works_here, struct run_paths *paths,
                   struct run_request *request, struct error *error)
 {
-    struct site_choice choice = {.project = arguments_get(arguments, "--project"),
-                                 .workspace = arguments_get(arguments, "--workspace"),
-                                 .git_dir = arguments_get(arguments, "--git-dir"),
-                                 .works_here = works_here};
+    struct paths_choice choice = {.project = arguments_get(arguments, "--project"),
+                                  .workspace = arguments_get(arguments, "--workspace"),
+                                  .git_dir = arguments_get(arguments, "--git-dir"),
+                                  .works_here = works_here};
 
-    *request = (struct run_request){.allowlist = arguments_get(arguments, "--allowlist"),
-                                    .log = arguments_get(arguments, "--log"),
-                                    .asks = arguments_get(arguments, "--ask") != NULL};
-    add_all(&request->passed, arguments, "--env");
-    add_all(&request->readable, arguments, "--read");
-    add_all(&request->published, arguments, "--publish");
-    if (!site_find(site, &choice, error))
+    *request = (struct run_request){.proxy.allowlist = arguments_get(arguments, "--allowlist"),
+                                    .proxy.log = arguments_get(arguments, "--log"),
+                                    .proxy.asks = arguments_get(arguments, "--ask") != NULL};
+    add_all(&request->box.passed, arguments, "--env");
+    add_all(&request->box.readable, arguments, "--read");
+    add_all(&request->box.published, arguments, "--publish");
+    if (!run_paths_choose(paths, &choice, error))
         return false;
-    pending_checks_finish(site->places.shared_state);
-    return takeover_run(site, error);
+    pending_checks_finish(paths->places.shared_state);
+    return migration_run(paths, error);
 }
 
-/* --setup runs no tool, in a site of its own. */
-static bool begin_permissions(const struct arguments *arguments, struct desk *desk, struct site *site,
-                              struct run_request *request, struct error *error)
+/* --setup runs no tool, in folders of its own. */
+static bool begin_permissions(const struct arguments *arguments, struct permissions_setup *setup,
+                              struct run_paths *paths, struct run_request *request, struct error *error)
 {
     return arguments_get(arguments, "--setup")
-        || desk_open(desk, site, arguments_get(arguments, "--strict") != NULL, request, error);
+        || permissions_setup_open(setup, &paths->boundary, paths->places.config,
+                                  arguments_get(arguments, "--strict") != NULL, request, error);
 }
 
 int action_with_request(const struct arguments *arguments, bool works_here,
-                        int (*act)(const struct arguments *, const struct site *, struct run_request *))
+                        int (*act)(const struct arguments *, const struct run_paths *, struct run_request *))
 {
     struct run_request request;
-    struct site site;
+    struct run_paths paths;
     struct error error;
-    struct desk desk = {0};
-    bool is_ready = begin(arguments, works_here, &site, &request, &error) && user_files_update(&site, &error)
-        && begin_permissions(arguments, &desk, &site, &request, &error);
-    int status = is_ready ? act(arguments, &site, &request) : exit_with(&error);
+    struct permissions_setup setup = {0};
+    bool is_ready = begin(arguments, works_here, &paths, &request, &error)
+        && user_files_update(&paths, &error)
+        && begin_permissions(arguments, &setup, &paths, &request, &error);
+    int status = is_ready ? act(arguments, &paths, &request) : exit_with(&error);
 
-    desk_close(&desk, EXIT_HOLDS);
+    permissions_setup_close(&setup, EXIT_HOLDS);
 
-    run_request_free(&request);
-    site_free(&site);
+    box_request_free(&request.box);
+    run_paths_free(&paths);
     return status;
 }
 
@@ -72,39 +74,40 @@ struct typed_choices action_typed_choices(const struct arguments *arguments)
                                       arguments->operands.count ? arguments->operands.items[0] : NULL};
 }
 
-static bool begin_ephemeral(const struct arguments *arguments, struct ephemeral *ephemeral, struct site *site,
-                            struct run_request *request, struct error *error)
+static bool begin_ephemeral(const struct arguments *arguments, struct ephemeral *ephemeral,
+                            struct run_paths *paths, struct run_request *request, struct error *error)
 {
     return !arguments_get(arguments, "--ephemeral")
-        || ephemeral_begin(ephemeral, site, request, &arguments->rest,
+        || ephemeral_begin(ephemeral, paths, request, &arguments->rest,
                            arguments_get(arguments, "--full-copy") != NULL, error);
 }
 
 int action_with_choices(const struct arguments *arguments, bool works_here,
-                        int (*act)(const struct arguments *, const struct site *, const struct choices *,
+                        int (*act)(const struct arguments *, const struct run_paths *, const struct choices *,
                                    struct run_request *))
 {
     struct typed_choices typed = action_typed_choices(arguments);
     struct choices choices = {0};
-    struct desk desk = {0};
+    struct permissions_setup setup = {0};
     struct ephemeral ephemeral = {0};
     struct run_request request;
-    struct site site;
+    struct run_paths paths;
     struct error error;
-    bool is_ready = begin(arguments, works_here, &site, &request, &error)
-        && choices_load(&choices, &site.places, &typed, &error)
-        && begin_ephemeral(arguments, &ephemeral, &site, &request, &error) && user_files_update(&site, &error)
-        && begin_permissions(arguments, &desk, &site, &request, &error);
-    char *rules = is_ready ? choices_rules(&choices, &site.places) : NULL;
+    bool is_ready = begin(arguments, works_here, &paths, &request, &error)
+        && choices_load(&choices, &paths.places, &typed, &error)
+        && begin_ephemeral(arguments, &ephemeral, &paths, &request, &error)
+        && user_files_update(&paths, &error)
+        && begin_permissions(arguments, &setup, &paths, &request, &error);
+    char *rules = is_ready ? choices_rules(&choices, &paths.places) : NULL;
 
-    request.rules = rules;
+    request.proxy.rules = rules;
 
-    int status = is_ready ? act(arguments, &site, &choices, &request) : exit_with(&error);
-    desk_close(&desk, status);
+    int status = is_ready ? act(arguments, &paths, &choices, &request) : exit_with(&error);
+    permissions_setup_close(&setup, status);
     ephemeral_free(&ephemeral);
     free(rules);
     choices_free(&choices);
-    run_request_free(&request);
-    site_free(&site);
+    box_request_free(&request.box);
+    run_paths_free(&paths);
     return status;
 }

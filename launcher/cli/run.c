@@ -2,13 +2,13 @@
 #include "launcher/dsh/invocation.h"
 #include "launcher/dsh/launch.h"
 
-static int run_dsh(const struct arguments *arguments, const struct site *site, const struct choices *choices,
-                   struct run_request *request)
+static int run_dsh(const struct arguments *arguments, const struct run_paths *paths,
+                   const struct choices *choices, struct run_request *request)
 {
     struct launch launch = {.choices = choices, .words = &arguments->rest};
     struct error error;
 
-    return launch_prepare(&launch, site, request, &error) ? run_to_exit(site, request) : exit_with(&error);
+    return launch_prepare(&launch, paths, request, &error) ? run_to_exit(paths, request) : exit_with(&error);
 }
 
 static bool only_prints(const char *word)
@@ -17,7 +17,7 @@ static bool only_prints(const char *word)
         || cursor_is_among(cursor_of(word), (const char *[]){"--help", "-h", NULL});
 }
 
-/* However the web UI is asked for, it stands behind the front door. */
+/* However the web UI is asked for, it stands behind the UI proxy. */
 int action_run(const struct arguments *arguments)
 {
     struct invocation invocation;

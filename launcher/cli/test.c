@@ -1,8 +1,8 @@
-#include "launcher/box/stage.h"
+#include "launcher/checks/egress/results.h"
+#include "launcher/checks/egress/wording.h"
 #include "launcher/cli/action.h"
-#include "launcher/proof/egress/account.h"
-#include "launcher/proof/egress/results.h"
-#include "launcher/run/signals.h"
+#include "launcher/guest/init.h"
+#include "launcher/os/signals.h"
 
 /* Why the tests that are left cannot be taken. The zero value is no reason. */
 struct stop {
@@ -17,7 +17,7 @@ static void print(struct text *text)
 }
 
 /* Every test gets a result, so that one which never ran is a failure and not an absence. */
-static void take(struct trial *trial, const struct egress_test *test, struct test_result *result,
+static void take(struct test_runner *runner, const struct egress_test *test, struct test_result *result,
                  struct stop *stop)
 {
     struct error error;
@@ -25,7 +25,7 @@ static void take(struct trial *trial, const struct egress_test *test, struct tes
     *result = (struct test_result){0};
     if (stop->status) {
         strings_add(&result->finding.reasons, "was not run");
-    } else if (!trial_take(trial, test, result, &error)) {
+    } else if (!test_runner_run(runner, test, result, &error)) {
         struct text cause = {0};
 
         tell_user("%s", error.text);
@@ -33,27 +33,27 @@ static void take(struct trial *trial, const struct egress_test *test, struct tes
         strings_printf(&result->finding.reasons, "could not be run: %s", text_string(&cause));
         text_free(&cause);
         /* A command that the permissions refuse fails its own test only. */
-        stop->status = result->run.status == STAGE_CANNOT_RUN ? 0 : result->run.status;
+        stop->status = result->run.status == EXIT_CANNOT_RUN ? 0 : result->run.status;
     } else if (result->run.interruption) {
         *stop = (struct stop){EXIT_DOES_NOT_HOLD, result->run.interruption};
     }
 }
 
-static int check_all(struct trial *trial, const struct arguments *arguments, struct stop *stop)
+static int check_all(struct test_runner *runner, const struct arguments *arguments, struct stop *stop)
 {
-    struct results results = {trial, arguments_get(arguments, "--junit"),
+    struct results results = {runner, arguments_get(arguments, "--junit"),
                               arguments_get(arguments, "--summary")};
     struct error error;
 
     if (!results_begin(&results, &error))
         return exit_with(&error);
-    for (size_t i = 0; i < trial->suite.count; i++) {
-        const struct egress_test *test = &trial->suite.tests[i];
+    for (size_t i = 0; i < runner->suite.count; i++) {
+        const struct egress_test *test = &runner->suite.tests[i];
         struct test_result result;
         struct text entry = {0};
 
-        take(trial, test, &result, stop);
-        account_add_entry(&entry, test, &result);
+        take(runner, test, &result, stop);
+        egress_add_entry(&entry, test, &result);
         print(&entry);
         results_add(&results, test, &result);
         test_result_free(&result);
@@ -71,22 +71,22 @@ static int check_all(struct trial *trial, const struct arguments *arguments, str
     return status;
 }
 
-static int record_all(struct trial *trial, struct stop *stop)
+static int record_all(struct test_runner *runner, struct stop *stop)
 {
     bool is_partial = false, sees_proxy_only = false;
 
     puts("tests:");
-    for (size_t i = 0; i < trial->suite.count && !stop->status; i++) {
-        struct egress_test test = trial->suite.tests[i];
+    for (size_t i = 0; i < runner->suite.count && !stop->status; i++) {
+        struct egress_test test = runner->suite.tests[i];
         struct test_result result;
         struct text entry = {0};
 
         if (!test.command)
             continue;
         test.only = (struct host_list){true, &(struct pattern){REACH_ALL}, 1};
-        take(trial, &test, &result, stop);
+        take(runner, &test, &result, stop);
         if (!stop->status)
-            account_add_recording(&entry, &test, &result.finding);
+            egress_add_recording(&entry, &test, &result.finding);
         print(&entry);
         is_partial |= result.finding.is_partial;
         sees_proxy_only |= result.finding.sees_proxy_only;
@@ -97,27 +97,29 @@ static int record_all(struct trial *trial, struct stop *stop)
     return is_partial ? EXIT_DOES_NOT_HOLD : EXIT_HOLDS;
 }
 
-static int take_tests(const struct arguments *arguments, const struct site *site, struct run_request *request)
+static int take_tests(const struct arguments *arguments, const struct run_paths *paths,
+                      struct run_request *request)
 {
     bool records = arguments_get(arguments, "--record");
     struct stop stop = {0};
-    struct trial trial;
+    struct test_runner runner;
     struct error error;
-    int status = !trial_open(&trial, arguments_get(arguments, "--test"), records, site, request, &error)
+    int status =
+        !test_runner_open(&runner, arguments_get(arguments, "--test"), records, paths, request, &error)
         ? exit_with(&error)
-        : records ? record_all(&trial, &stop)
-                  : check_all(&trial, arguments, &stop);
+        : records ? record_all(&runner, &stop)
+                  : check_all(&runner, arguments, &stop);
 
-    trial_close(&trial);
+    test_runner_close(&runner);
     if (stop.signal)
         signals_die_of(stop.signal);
     return stop.status ? stop.status : status;
 }
 
-static int take_tests_with_choices(const struct arguments *arguments, const struct site *site,
+static int take_tests_with_choices(const struct arguments *arguments, const struct run_paths *paths,
                                    const struct choices *choices, struct run_request *request)
 {
-    return take_tests(arguments, site, request);
+    return take_tests(arguments, paths, request);
 }
 
 int action_test(const struct arguments *arguments)

@@ -2,15 +2,15 @@
 #include "launcher/dsh/web/setup.h"
 #include "launcher/dsh/web/ui.h"
 
-static int serve_ui(const struct arguments *arguments, const struct site *site, const struct choices *choices,
-                    struct run_request *request)
+static int serve_ui(const struct arguments *arguments, const struct run_paths *paths,
+                    const struct choices *choices, struct run_request *request)
 {
-    struct ui ui = {site, arguments->rest.count ? &arguments->rest : NULL};
+    struct ui ui = {paths, arguments->rest.count ? &arguments->rest : NULL};
     struct error error;
 
     if (arguments_get(arguments, "--setup"))
-        return setup_run(site, choices, request);
-    return ui_prepare(&ui, choices, request, &error) ? run_to_exit(site, request) : exit_with(&error);
+        return setup_run(paths, choices, request);
+    return ui_prepare(&ui, choices, request, &error) ? run_to_exit(paths, request) : exit_with(&error);
 }
 
 int action_web(const struct arguments *arguments)

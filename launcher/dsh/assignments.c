@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "base/table.h"
+#include "lib/base/table.h"
 
 static struct cursor assigned_value(struct cursor rest)
 {

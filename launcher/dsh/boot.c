@@ -1,26 +1,26 @@
 #include "launcher/dsh/boot.h"
 
-#include "base/embedded.h"
-#include "base/memory.h"
 #include "launcher/dsh/layer.h"
+#include "lib/base/embedded.h"
+#include "lib/base/memory.h"
 
 #define LAYER_FILE LAYER_FOLDER "/layer.json"
 
-static void add_assets(struct run_request *request)
+static void add_assets(struct box_request *request)
 {
     for (const struct embedded_file *file = embedded_files; file->path; file++) {
         struct cursor rest = cursor_of(file->path);
 
-        if (cursor_skip(&rest, "launcher/dsh/assets/")) {
+        if (cursor_skip(&rest, "launcher/dsh/plugins/")) {
             char *name = format_string(LAYER_FOLDER "/%s", rest.data);
 
-            run_add_file(request, name, file->content);
+            box_request_add_file(request, name, file->content);
             free(name);
         }
     }
 }
 
-static void add_profile(const struct boot *boot, struct run_request *request)
+static void add_profile(const struct boot *boot, struct box_request *request)
 {
     const struct invocation *invocation = &boot->invocation;
 
@@ -31,12 +31,12 @@ static void add_profile(const struct boot *boot, struct run_request *request)
         strings_add(&request->command, "--patch");
         strings_add(&request->command, invocation->patches.items[i]);
     }
-    run_add_file(request, LAYER_FILE, boot->layer_text);
+    box_request_add_file(request, LAYER_FILE, boot->layer_text);
     strings_add(&request->command, "--patch");
-    strings_printf(&request->command, "%s/" LAYER_FILE, boot->site->files);
+    strings_printf(&request->command, "%s/" LAYER_FILE, boot->paths->files);
 }
 
-void boot_add_node(const struct boot *boot, struct run_request *request)
+void boot_add_node(const struct boot *boot, struct box_request *request)
 {
     add_assets(request);
     strings_add(&request->tools, boot->install.node);
@@ -49,15 +49,16 @@ void boot_add_node(const struct boot *boot, struct run_request *request)
     strings_add(&request->command, "--no-global-search-paths");
 }
 
-void boot_add_command(const struct boot *boot, const char *preload, struct run_request *request)
+void boot_add_command(const struct boot *boot, const char *preload, struct box_request *request)
 {
     boot_add_node(boot, request);
-    strings_printf(&request->environment, "DSH_HOME=%s", boot->site->dsh_home);
+    strings_printf(&request->environment, "DSH_HOME=%s", boot->paths->dsh_home);
     strings_add(&request->readable, boot->install.modules);
-    strings_printf(&request->command, "--import=%s/" LAYER_FOLDER "/no-workspace-env.mjs", boot->site->files);
+    strings_printf(&request->command, "--import=%s/" LAYER_FOLDER "/no-workspace-env.mjs",
+                   boot->paths->files);
     if (preload)
-        strings_printf(&request->command, "--import=%s/%s", boot->site->files, preload);
-    strings_printf(&request->command, "--import=%s/" LAYER_FOLDER "/profile-root.mjs", boot->site->files);
+        strings_printf(&request->command, "--import=%s/%s", boot->paths->files, preload);
+    strings_printf(&request->command, "--import=%s/" LAYER_FOLDER "/profile-root.mjs", boot->paths->files);
     strings_add(&request->command, boot->install.script);
     if (boot->invocation.profile)
         add_profile(boot, request);

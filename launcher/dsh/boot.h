@@ -4,11 +4,11 @@
 #include "launcher/dsh/install.h"
 #include "launcher/dsh/invocation.h"
 #include "launcher/dsh/launch.h"
-#include "policy/policy.h"
+#include "lib/policy/policy.h"
 
 struct boot {
     const struct launch *launch;
-    const struct site *site;
+    const struct run_paths *paths;
     struct install install;
     struct invocation invocation;
     struct policy *traps;
@@ -18,7 +18,7 @@ struct boot {
 };
 
 /* Adds what the box needs to run Node, our scripts, and the command as far as the script's name. */
-void boot_add_node(const struct boot *boot, struct run_request *request);
+void boot_add_node(const struct boot *boot, struct box_request *request);
 /* The same as far as dsh's own arguments: Node, `preload` (a name among the request's files, or NULL), dsh,
  * and where there is a profile, that and all patches. */
-void boot_add_command(const struct boot *boot, const char *preload, struct run_request *request);
+void boot_add_command(const struct boot *boot, const char *preload, struct box_request *request);

@@ -3,10 +3,10 @@
 #include <errno.h>
 #include <unistd.h>
 
-#include "base/file.h"
-#include "base/memory.h"
-#include "gate/keystore.h"
 #include "launcher/dsh/layer.h"
+#include "lib/base/file.h"
+#include "lib/base/memory.h"
+#include "lib/keys/keystore.h"
 
 enum { CHOICE_FILE_LIMIT = 16 * 1024 };
 

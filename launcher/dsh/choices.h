@@ -1,9 +1,9 @@
 /* The model and search that a user has chosen, kept as model.json and search.json among their settings. */
 #pragma once
 
-#include "base/places.h"
 #include "launcher/dsh/model.h"
 #include "launcher/dsh/search.h"
+#include "lib/base/places.h"
 
 struct choices {
     struct model model;

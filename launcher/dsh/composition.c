@@ -1,8 +1,8 @@
 #include "launcher/dsh/composition.h"
 
-#include "base/memory.h"
 #include "launcher/dsh/deepseek.h"
 #include "launcher/dsh/layer.h"
+#include "lib/base/memory.h"
 
 static const char *const vital_rows[] = {"settings", "llm-pi-ai", "agent-default-model", "web"};
 

@@ -2,8 +2,8 @@
  * user's own patches can add rows, so our layer alone shows nothing. */
 #pragma once
 
-#include "base/json.h"
-#include "policy/policy.h"
+#include "lib/base/json.h"
+#include "lib/policy/policy.h"
 
 /* Fails if a row that is on faces DeepSeek, or if the layer's model, search or settings are not in force. */
 bool composition_check(const cJSON *rows, const cJSON *layer, const struct policy *traps,

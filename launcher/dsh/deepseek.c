@@ -1,7 +1,7 @@
 #include "launcher/dsh/deepseek.h"
 
-#include "policy/load.h"
-#include "policy/url.h"
+#include "lib/policy/load.h"
+#include "lib/policy/url.h"
 
 struct policy *deepseek_traps(struct error *error)
 {

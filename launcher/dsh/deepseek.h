@@ -1,8 +1,8 @@
 /* What counts as DeepSeek among dsh's providers, rows and URLs. */
 #pragma once
 
-#include "base/json.h"
-#include "policy/policy.h"
+#include "lib/base/json.h"
+#include "lib/policy/policy.h"
 
 /* The built-in trap list and no other rule. Free with policy_free(). */
 struct policy *deepseek_traps(struct error *error);

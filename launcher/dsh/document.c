@@ -4,9 +4,9 @@
 #include <errno.h>
 #include <math.h>
 
-#include "base/file.h"
-#include "base/memory.h"
-#include "base/yaml.h"
+#include "lib/base/file.h"
+#include "lib/base/memory.h"
+#include "lib/base/yaml.h"
 
 enum { DOCUMENT_LIMIT = 1 << 20 };
 
@@ -56,20 +56,21 @@ cJSON *document_parse(const char *name, struct cursor source, struct error *erro
     return value;
 }
 
-bool document_read_text(const struct site *site, const char *path, struct text *content, struct error *error)
+bool document_read_text(const struct run_paths *paths, const char *path, struct text *content,
+                        struct error *error)
 {
-    char *resolved = site_resolve(site, path, error);
+    char *resolved = boundary_resolve(&paths->boundary, path, error);
     bool done = resolved && (file_read(resolved, DOCUMENT_LIMIT, content, error) || errno == ENOENT);
 
     free(resolved);
     return done;
 }
 
-cJSON *document_read(const struct site *site, const char *name, struct error *error)
+cJSON *document_read(const struct run_paths *paths, const char *name, struct error *error)
 {
-    char *path = format_string("%s/%s", site->dsh_settings, name);
+    char *path = format_string("%s/%s", paths->dsh_settings, name);
     struct text content = {0};
-    cJSON *value = document_read_text(site, path, &content, error)
+    cJSON *value = document_read_text(paths, path, &content, error)
         ? document_parse(path, text_cursor(&content), error)
         : NULL;
 

@@ -2,18 +2,18 @@
 
 #include <unistd.h>
 
-#include "base/file.h"
-#include "base/memory.h"
 #include "certs/digest.h"
-#include "launcher/box/process.h"
-#include "launcher/box/profile.h"
 #include "launcher/dsh/layer.h"
-#include "launcher/home/homes.h"
+#include "launcher/paths/homes.h"
+#include "lib/base/file.h"
+#include "lib/base/memory.h"
+#include "lib/base/profile.h"
+#include "lib/process/process.h"
 
 /* The mark that a workspace's home gets for the sessions that are left, allocated; or NULL if none is. */
-static char *mark_path(const struct site *site)
+static char *mark_path(const struct run_paths *paths)
 {
-    char *folder = format_string("%s/sessions", site->dsh_settings), hash[DIGEST_HEX_SIZE];
+    char *folder = format_string("%s/sessions", paths->dsh_settings), hash[DIGEST_HEX_SIZE];
     struct strings projects = {0};
     struct digest *digest = digest_start();
 
@@ -22,15 +22,16 @@ static char *mark_path(const struct site *site)
         digest_add(digest, cursor_of(projects.items[i]));
     digest_finish(digest, hash);
 
-    char *path = projects.count ? format_string("%s/" HOME_RECORDS "/sessions-%s", site->home, hash) : NULL;
+    char *path =
+        projects.count ? format_string("%s/" HOME_RECORDS "/sessions-%s", paths->boundary.home, hash) : NULL;
     strings_free(&projects);
     free(folder);
     return path;
 }
 
-static bool is_due(const struct site *site)
+static bool is_due(const struct run_paths *paths)
 {
-    char *mark = mark_path(site);
+    char *mark = mark_path(paths);
     bool is_missing = mark && access(mark, F_OK) != 0;
 
     free(mark);
@@ -39,49 +40,49 @@ static bool is_due(const struct site *site)
 
 static bool move(const struct boot *boot, struct error *error)
 {
-    const struct site *site = boot->site;
-    struct run_request request = {.is_offline = true, .captures = true, .is_quiet = true};
+    const struct run_paths *paths = boot->paths;
+    struct run_request request = {.is_offline = true, .control.captures = true, .control.is_quiet = true};
     struct run_result result;
     struct strings folders = {0};
 
-    profile_paths("home.txt", "sessions", site->fake_home, &folders);
-    profile_paths("home.txt", "sessions", site->home, &folders);
+    profile_paths("home.txt", "sessions", paths->boundary.fake_home, &folders);
+    profile_paths("home.txt", "sessions", paths->boundary.home, &folders);
     for (size_t i = 0; i < folders.count; i++)
         if (access(folders.items[i], F_OK) == 0)
-            strings_add(&request.writable, folders.items[i]);
-    boot_add_node(boot, &request);
-    strings_printf(&request.command, "%s/" LAYER_FOLDER "/move-sessions.mjs", site->files);
-    strings_add(&request.command, site->dsh_settings);
-    strings_add(&request.command, site->dsh_home);
+            strings_add(&request.box.writable, folders.items[i]);
+    boot_add_node(boot, &request.box);
+    strings_printf(&request.box.command, "%s/" LAYER_FOLDER "/move-sessions.mjs", paths->files);
+    strings_add(&request.box.command, paths->dsh_settings);
+    strings_add(&request.box.command, paths->dsh_home);
 
-    bool done = run_in_box(site, &request, &result, error)
+    bool done = run_in_box(paths, &request, &result, error)
         && (result.status == 0
             || fail(error, "status %d. %.*s", result.status,
                     CURSOR_FORMAT(cursor_trim(text_cursor(&result.errors)))));
-    char *mark = done ? mark_path(site) : NULL;
+    char *mark = done ? mark_path(paths) : NULL;
 
     done = done && (!mark || file_replace(mark, cursor_of(""), 0600, error));
     free(mark);
     strings_free(&folders);
     run_result_free(&result);
-    run_request_free(&request);
+    box_request_free(&request.box);
     return done;
 }
 
 bool earlier_sessions_move(const struct boot *boot, struct error *error)
 {
-    const struct site *site = boot->site;
+    const struct run_paths *paths = boot->paths;
 
-    if (site->has_scratch_home || !is_due(site))
+    if (paths->has_scratch_home || !is_due(paths))
         return true;
 
-    int lock = folder_lock(site->dsh_home, error);
-    bool done = lock >= 0 && (!is_due(site) || move(boot, error));
+    int lock = folder_lock(paths->dsh_home, error);
+    bool done = lock >= 0 && (!is_due(paths) || move(boot, error));
 
     descriptor_close(&lock);
     return done
         || fail_within(
                error,
                "cannot move this workspace's sessions out of %s; none is lost, and the next start goes on",
-               site->dsh_settings);
+               paths->dsh_settings);
 }

@@ -4,9 +4,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/file.h"
-#include "base/json.h"
-#include "base/memory.h"
+#include "lib/base/file.h"
+#include "lib/base/json.h"
+#include "lib/base/memory.h"
 
 #define PACKAGE "@deepseek-ai/dsh"
 #define REMEDY "run dsh-airlock-get-dsh, or ./install.sh in a checkout"
@@ -42,36 +42,36 @@ bool install_find_dsh(struct install *install, const char *root, struct error *e
                             : fail(error, "dsh is not installed in %s; " REMEDY, root);
 }
 
-char *install_find_node(const struct site *site, struct error *error)
+char *install_find_node(const struct boundary *boundary, struct error *error)
 {
     const char *named = getenv("DSH_AIRLOCK_NODE");
     char *node;
 
     if (named && *named) {
-        node = strchr(named, '/') ? copy_string(named) : site_find_program(site, named);
+        node = strchr(named, '/') ? copy_string(named) : boundary_find_program(boundary, named);
         fail(error, "DSH_AIRLOCK_NODE is %s, which is not a program; point it at Node, or unset it", named);
     } else {
-        node = format_string("%s/node", site->root);
+        node = format_string("%s/node", boundary->root);
         if (!file_is_program(node)) {
             free(node);
-            node = site_find_program(site, "node");
+            node = boundary_find_program(boundary, "node");
         }
         fail(error, "dsh needs Node.js, and there is none; " REMEDY);
     }
 
-    char *resolved = node && file_is_program(node) ? site_resolve(site, node, error) : NULL;
+    char *resolved = node && file_is_program(node) ? boundary_resolve(boundary, node, error) : NULL;
     free(node);
     return resolved;
 }
 
-bool install_find(struct install *install, const struct site *site, struct error *error)
+bool install_find(struct install *install, const struct boundary *boundary, struct error *error)
 {
-    if (!install_find_dsh(install, site->root, error))
+    if (!install_find_dsh(install, boundary->root, error))
         return false;
-    if (site_is_writable(site, install->modules))
+    if (boundary_is_writable(boundary, install->modules))
         return fail(error, "the box could rewrite dsh, which is in %s; choose another workspace",
                     install->modules);
-    install->node = install_find_node(site, error);
+    install->node = install_find_node(boundary, error);
     return install->node != NULL;
 }
 

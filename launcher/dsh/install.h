@@ -1,7 +1,7 @@
 /* The dsh that is installed, and the Node that runs it. Nothing here starts either. */
 #pragma once
 
-#include "launcher/run/site.h"
+#include "launcher/paths/boundary.h"
 
 struct install {
     char *node;
@@ -12,9 +12,9 @@ struct install {
 
 /* Node is $DSH_AIRLOCK_NODE, else the one that the installer chose, else the first on PATH.
  * Free the install whatever the result. */
-bool install_find(struct install *install, const struct site *site, struct error *error);
+bool install_find(struct install *install, const struct boundary *boundary, struct error *error);
 /* Fills all but `node`. */
 bool install_find_dsh(struct install *install, const char *root, struct error *error);
 /* Only `node`, allocated. */
-char *install_find_node(const struct site *site, struct error *error);
+char *install_find_node(const struct boundary *boundary, struct error *error);
 void install_free(struct install *install);

@@ -3,7 +3,7 @@
 #include <ctype.h>
 #include <string.h>
 
-#include "base/cursor.h"
+#include "lib/base/cursor.h"
 
 /* The value of --name VALUE or --name=VALUE at `*index`, which then moves to its last word; or NULL. */
 static const char *take_option(const struct strings *words, size_t *index, const char *name)

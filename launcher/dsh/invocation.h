@@ -1,7 +1,7 @@
 /* The words after --run, read as dsh's own launcher reads them. */
 #pragma once
 
-#include "base/string_list.h"
+#include "lib/base/string_list.h"
 
 /* `profile` points into the words. */
 struct invocation {

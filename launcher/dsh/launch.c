@@ -1,12 +1,12 @@
 #include "launcher/dsh/launch.h"
 
-#include "base/memory.h"
 #include "launcher/dsh/deepseek.h"
 #include "launcher/dsh/earlier_sessions.h"
-#include "launcher/dsh/inspection.h"
 #include "launcher/dsh/layer.h"
 #include "launcher/dsh/settings.h"
-#include "policy/load.h"
+#include "launcher/dsh/settings_check.h"
+#include "lib/base/memory.h"
+#include "lib/policy/load.h"
 
 #define SETTINGS_COPY LAYER_FOLDER "/settings.json"
 
@@ -32,13 +32,13 @@ bool launch_check_model(const struct model *model, const struct places *places, 
 
 static bool add_settings_copy(const struct boot *boot, struct run_request *request, struct error *error)
 {
-    cJSON *settings = settings_for_dsh(boot->site, &boot->launch->choices->model, boot->traps, error);
+    cJSON *settings = settings_for_dsh(boot->paths, &boot->launch->choices->model, boot->traps, error);
 
     if (!settings)
         return false;
 
     char *text = cJSON_Print(settings);
-    run_add_file(request, SETTINGS_COPY, text);
+    box_request_add_file(&request->box, SETTINGS_COPY, text);
     free(text);
     cJSON_Delete(settings);
     return true;
@@ -47,14 +47,14 @@ static bool add_settings_copy(const struct boot *boot, struct run_request *reque
 static void build_layer(struct boot *boot, const struct run_request *request)
 {
     const struct launch *launch = boot->launch;
-    char *copy = format_string("%s/" SETTINGS_COPY, boot->site->files);
-    char *command = choices_command(&boot->site->places);
+    char *copy = format_string("%s/" SETTINGS_COPY, boot->paths->files);
+    char *command = choices_command(&boot->paths->places);
     struct layer_source source = {.choices = launch->choices,
-                                  .files = boot->site->files,
+                                  .files = boot->paths->files,
                                   .settings_path = launch->settings_path ? launch->settings_path : copy,
                                   .command = command,
                                   .rows = launch->rows,
-                                  .has_permissions = request->judge != NULL,
+                                  .has_permissions = request->authorizer != NULL,
                                   .keeps_deepseek = launch->keeps_deepseek};
 
     boot->layer = layer_build(&source);
@@ -68,39 +68,39 @@ static void add_environment(const struct launch *launch, struct run_request *req
     const struct model *model = &launch->choices->model;
 
     if (!launch->keeps_deepseek)
-        layer_add_environment(&request->environment);
+        layer_add_environment(&request->box.environment);
     /* dsh calls no server without some key. A placeholder, where there is one, outranks this. */
     if (model->label && !model->needs_key)
-        strings_printf(&request->environment, "%s=none", model->key);
+        strings_printf(&request->box.environment, "%s=none", model->key);
 }
 
 static bool prepare_profile(struct boot *boot, struct run_request *request, struct error *error)
 {
     const struct launch *launch = boot->launch;
 
-    if (!launch->needs_no_model && !launch_check_model(&launch->choices->model, &boot->site->places, error))
+    if (!launch->needs_no_model && !launch_check_model(&launch->choices->model, &boot->paths->places, error))
         return false;
     boot->traps = deepseek_traps(error);
     build_layer(boot, request);
     add_environment(launch, request);
     return boot->traps && (launch->settings_path || add_settings_copy(boot, request, error))
-        && inspection_pass(boot, request, error) && earlier_sessions_move(boot, error);
+        && settings_check_pass(boot, request, error) && earlier_sessions_move(boot, error);
 }
 
-bool launch_prepare(const struct launch *launch, const struct site *site, struct run_request *request,
+bool launch_prepare(const struct launch *launch, const struct run_paths *paths, struct run_request *request,
                     struct error *error)
 {
-    struct boot boot = {.launch = launch, .site = site};
+    struct boot boot = {.launch = launch, .paths = paths};
     bool done = invocation_parse(&boot.invocation, launch->words, error)
-        && install_find(&boot.install, site, error)
+        && install_find(&boot.install, &paths->boundary, error)
         && (!boot.invocation.profile || prepare_profile(&boot, request, error));
 
     if (done) {
-        boot_add_command(&boot, launch->preload, request);
-        strings_add_all(&request->command, &boot.invocation.rest);
-        request->model = launch->choices->model.label;
-        request->explains = true;
-        request->runs_commands = boot.invocation.profile != NULL;
+        boot_add_command(&boot, launch->preload, &request->box);
+        strings_add_all(&request->box.command, &boot.invocation.rest);
+        request->proxy.model = launch->choices->model.label;
+        request->proxy.explains = true;
+        request->box.runs_commands = boot.invocation.profile != NULL;
     }
     free(boot.layer_text);
     cJSON_Delete(boot.layer);

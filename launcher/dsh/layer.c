@@ -1,11 +1,11 @@
 #include "launcher/dsh/layer.h"
 
-#include "base/memory.h"
-#include "launcher/box/plan.h"
-#include "launcher/commands/client.h"
+#include "launcher/box_config/secret_files.h"
 #include "launcher/dsh/deepseek.h"
-#include "launcher/secrets/files.h"
-#include "launcher/secrets/list.h"
+#include "launcher/guest/command_client.h"
+#include "launcher/guest/list_secrets.h"
+#include "launcher/plan/plan.h"
+#include "lib/base/memory.h"
 
 /* Both plugins register under this id. */
 #define PROVIDER_ID "airlock"

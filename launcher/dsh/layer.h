@@ -1,13 +1,13 @@
 /* Our layer of dsh's settings: the last patch that dsh applies to its rows. All of it is pure. */
 #pragma once
 
-#include "base/string_list.h"
 #include "launcher/dsh/choices.h"
+#include "lib/base/string_list.h"
 
 /* Every run traps these names, and they exist nowhere. */
 #define LAYER_TRAP_DOMAIN ".dsh-airlock.invalid"
 
-/* Among a run's files, where launcher/dsh/assets/ is copied. */
+/* Among a run's files, where launcher/dsh/plugins/ is copied. */
 #define LAYER_FOLDER "dsh"
 
 struct layer_source {

@@ -3,10 +3,10 @@
 #include <ctype.h>
 #include <string.h>
 
-#include "base/memory.h"
-#include "base/text.h"
 #include "launcher/dsh/deepseek.h"
 #include "launcher/dsh/service.h"
+#include "lib/base/memory.h"
+#include "lib/base/text.h"
 
 enum { PROVIDER_LIMIT = 64, MODEL_ID_LIMIT = 256 };
 

@@ -1,7 +1,7 @@
 /* The model that dsh talks to, and what follows from it for dsh's settings and for the proxy's rules. */
 #pragma once
 
-#include "base/json.h"
+#include "lib/base/json.h"
 
 /* The zero value is no model. */
 struct model {

@@ -1,7 +1,7 @@
 #include "launcher/dsh/search.h"
 
-#include "base/memory.h"
 #include "launcher/dsh/service.h"
+#include "lib/base/memory.h"
 
 /* The first is the default. */
 static const struct search_service services[] = {

@@ -1,7 +1,7 @@
 /* The service behind dsh's web_search tool. */
 #pragma once
 
-#include "base/json.h"
+#include "lib/base/json.h"
 
 struct search_service {
     const char *name;

@@ -3,11 +3,11 @@
 #include <ctype.h>
 #include <string.h>
 
-#include "base/memory.h"
-#include "base/text.h"
 #include "launcher/dsh/deepseek.h"
-#include "policy/load.h"
-#include "policy/url.h"
+#include "lib/base/memory.h"
+#include "lib/base/text.h"
+#include "lib/policy/load.h"
+#include "lib/policy/url.h"
 
 enum { URL_LIMIT = 1024 };
 

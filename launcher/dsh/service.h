@@ -1,7 +1,7 @@
 /* A model or search server that the user names by its URL. */
 #pragma once
 
-#include "base/json.h"
+#include "lib/base/json.h"
 
 /* The URL in its one stored form, allocated: canonical host, no slash at the end, and without the `endpoint`
  * path that people copy along with it. Refuses DeepSeek, and whatever a rule could not express. */

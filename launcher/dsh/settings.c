@@ -6,9 +6,9 @@
 /* With settings read-only, nobody could dismiss the web UI's welcome notice. This is the pinned dsh's. */
 #define WELCOME_NOTICE "2026-08-13.1"
 
-cJSON *settings_read(const struct site *site, struct error *error)
+cJSON *settings_read(const struct run_paths *paths, struct error *error)
 {
-    cJSON *settings = document_read(site, SETTINGS_NAME, error);
+    cJSON *settings = document_read(paths, SETTINGS_NAME, error);
 
     if (!settings) {
         fail_within(error, "dsh's settings cannot be used; mend the file, or move it away");
@@ -20,7 +20,7 @@ cJSON *settings_read(const struct site *site, struct error *error)
     bool is_empty = cJSON_IsNull(settings);
     cJSON_Delete(settings);
     fail(error, "%s/" SETTINGS_NAME " must be a map of sections; mend it, or move it away",
-         site->dsh_settings);
+         paths->dsh_settings);
     return is_empty ? cJSON_CreateObject() : NULL;
 }
 
@@ -62,10 +62,10 @@ void settings_select_model(cJSON *settings, const struct model *model)
         cJSON_DeleteItemFromObjectCaseSensitive(settings, SETTINGS_SELECTION);
 }
 
-cJSON *settings_for_dsh(const struct site *site, const struct model *model, const struct policy *traps,
+cJSON *settings_for_dsh(const struct run_paths *paths, const struct model *model, const struct policy *traps,
                         struct error *error)
 {
-    cJSON *settings = settings_read(site, error);
+    cJSON *settings = settings_read(paths, error);
     struct strings removed = {0};
 
     if (!settings)
@@ -74,7 +74,7 @@ cJSON *settings_for_dsh(const struct site *site, const struct model *model, cons
     settings_select_model(settings, model);
     for (size_t i = 0; i < removed.count; i++)
         tell_user("\"%s\" in %s/" SETTINGS_NAME " faces DeepSeek, and is ignored", removed.items[i],
-                  site->dsh_settings);
+                  paths->dsh_settings);
     cJSON_DeleteItemFromObjectCaseSensitive(settings, "ui-onboarding");
     cJSON_AddStringToObject(cJSON_AddObjectToObject(settings, "ui-onboarding"), "welcomeNoticeVersion",
                             WELCOME_NOTICE);

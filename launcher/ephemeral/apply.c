@@ -6,13 +6,13 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/file.h"
-#include "base/memory.h"
-#include "launcher/box/process.h"
 #include "launcher/ephemeral/disk.h"
 #include "launcher/ephemeral/entry.h"
 #include "launcher/ephemeral/obstacles.h"
-#include "launcher/run/watchdog.h"
+#include "launcher/workspace/guard.h"
+#include "lib/base/file.h"
+#include "lib/base/memory.h"
+#include "lib/process/process.h"
 
 /* Each step acts in the open folder of its change, and returns an obstacle or NULL. */
 typedef const char *step(const struct changes *changes, const struct change *change, int folder);
@@ -177,24 +177,20 @@ static void take_pass(struct changes *changes, enum pass pass)
     }
 }
 
-bool apply_changes(struct changes *changes, const struct site *site, struct text *notes, struct error *error)
+bool apply_changes(struct changes *changes, const struct boundary *boundary, struct text *notes,
+                   struct error *error)
 {
-    struct protection nothing = {0};
-    struct scope scope;
-    struct survey before;
-    struct watchdog watchdog = {site, &before, &nothing};
+    struct guard guard = {0};
+    /* No box runs here, so nothing is out of its reach. */
+    bool done = guard_scan(&guard, boundary, (struct watchdog_task){.terms.protects_nothing = true}, error)
+        && guard_arm(&guard, false, -1, error);
 
-    scope_find(&scope, site);
-    survey_take(&before, &scope, NULL);
-
-    bool done = watchdog_start(&watchdog, -1, error);
     for (enum pass pass = 0; done && pass < PASS_COUNT; pass++) {
         take_pass(changes, pass);
         obstacles_spread(changes);
     }
-    watchdog_finish(&watchdog, notes);
-    survey_free(&before);
-    scope_free(&scope);
+    guard_finish(&guard, notes);
+    guard_free(&guard);
     for (size_t i = 0; done && i < changes->run->trees.count; i++)
         done = disk_flush(changes->run->trees.items[i], error);
     return done;

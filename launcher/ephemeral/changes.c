@@ -3,11 +3,11 @@
 #include <fcntl.h>
 #include <string.h>
 
-#include "base/memory.h"
-#include "launcher/box/process.h"
 #include "launcher/ephemeral/disk.h"
 #include "launcher/ephemeral/entry.h"
 #include "launcher/ephemeral/obstacles.h"
+#include "lib/base/memory.h"
+#include "lib/process/process.h"
 
 char *change_source(const struct changes *changes, const struct change *change)
 {
@@ -107,7 +107,8 @@ static bool check_whole(const struct kept_run *run, const struct inventory *end,
                 run->copies, end->unseen.items[0]);
 }
 
-bool changes_find(struct changes *changes, struct kept_run *run, const struct site *site, struct error *error)
+bool changes_find(struct changes *changes, struct kept_run *run, const struct boundary *boundary,
+                  struct error *error)
 {
     struct inventory end = {0};
 
@@ -120,7 +121,7 @@ bool changes_find(struct changes *changes, struct kept_run *run, const struct si
             || fail(error, "the inventory of %s is damaged; its files are in %s", run->id, run->copies));
     if (found) {
         compare(changes, run->is_overlay ? &run->original : &run->copied, &end);
-        obstacles_find(changes, site);
+        obstacles_find(changes, boundary);
     }
     inventory_free(&end);
     return found;

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "launcher/ephemeral/kept.h"
-#include "launcher/run/site.h"
+#include "launcher/paths/boundary.h"
 
 struct change {
     char *path;           /* the real one */
@@ -26,9 +26,10 @@ struct changes {
     size_t count;
 };
 
-/* The run's copy must be closed. `site` is that of the real workspace. Free the changes whatever the result.
+/* The run's copy must be closed. `boundary` is that of the real workspace. Free the changes whatever the
+ * result.
  */
-bool changes_find(struct changes *changes, struct kept_run *run, const struct site *site,
+bool changes_find(struct changes *changes, struct kept_run *run, const struct boundary *boundary,
                   struct error *error);
 size_t changes_count_held(const struct changes *changes);
 void changes_free(struct changes *changes);

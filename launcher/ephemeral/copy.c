@@ -5,12 +5,12 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/file.h"
-#include "base/memory.h"
-#include "launcher/box/process.h"
-#include "launcher/box/profile.h"
 #include "launcher/ephemeral/disk.h"
 #include "launcher/ephemeral/entry.h"
+#include "lib/base/file.h"
+#include "lib/base/memory.h"
+#include "lib/base/profile.h"
+#include "lib/process/process.h"
 
 /* The folder of the last destination, which the next one is likely to share. */
 struct last_folder {

@@ -3,11 +3,11 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/file.h"
-#include "base/memory.h"
-#include "launcher/box/process.h"
 #include "launcher/ephemeral/entry.h"
 #include "launcher/ephemeral/listing.h"
+#include "lib/base/file.h"
+#include "lib/base/memory.h"
+#include "lib/process/process.h"
 
 /* Not the one on PATH, where a box may have been granted a folder. */
 #define PROGRAM "/usr/bin/diff"

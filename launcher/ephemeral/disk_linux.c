@@ -11,11 +11,11 @@
 #include <sys/xattr.h>
 #include <unistd.h>
 
-#include "base/file.h"
-#include "base/memory.h"
-#include "launcher/box/linux.h"
-#include "launcher/box/process.h"
 #include "launcher/ephemeral/disk.h"
+#include "launcher/sandbox/linux/linux.h"
+#include "lib/base/file.h"
+#include "lib/base/memory.h"
+#include "lib/process/helper.h"
 
 enum { THREAD_EXIT_MS = 1000 };
 
@@ -47,17 +47,17 @@ static bool mount_overlay(const struct kept_run *run, size_t index, struct error
     return mounted;
 }
 
-/* Reports an empty error for success, and holds the namespaces until the channel closes. */
-static _Noreturn void be_builder(const struct kept_run *run, int channel)
+/* Holds the namespaces until the channel closes. */
+static void build_overlays(void *owner, int channel)
 {
-    struct error error = {""};
-
-    process_close_others(&(struct descriptors){&channel, 1});
-
+    const struct kept_run *run = owner;
+    struct error error;
     bool is_built = namespaces_make() || fail_errno(&error, "cannot make a user namespace");
+
     for (size_t i = 0; is_built && i < run->trees.count; i++)
         is_built = mount_overlay(run, i, &error);
-    _exit(write(channel, &error, sizeof error) < 0 || read(channel, &error, 1) < 0);
+    message_send_outcome(channel, is_built, &error);
+    descriptor_await(channel);
 }
 
 /* Only a process with one thread may enter, and a thread that has been joined can linger for a moment. */
@@ -85,12 +85,8 @@ static bool return_to(char *here)
 
 static bool join_builder(pid_t builder, int channel, struct error *error)
 {
-    struct error report;
-
-    if (read(channel, &report, sizeof report) != sizeof report)
-        return fail(error, "cannot mount an overlay");
-    if (*report.text)
-        return fail(error, "%s", report.text);
+    if (!message_expect(channel, HELPER_TO_PARENT, MESSAGE_READY, NULL, "cannot mount an overlay", error))
+        return false;
 
     char *here = getcwd(NULL, 0);
     bool joined = (enter_namespace(builder, "user") && enter_namespace(builder, "mnt"))
@@ -101,23 +97,16 @@ static bool join_builder(pid_t builder, int channel, struct error *error)
 
 bool disk_enter_overlay(const struct kept_run *run, struct error *error)
 {
-    int ends[2];
+    struct helper builder;
 
     /* The namespace has a number for one user and one group, and the kernel copies up no other's file. */
     if (run->original.foreign)
         return fail(error, "%s has another owner or group, or lies on another disk", run->original.foreign);
-    if (!process_channel(ends, error))
+    if (!helper_start(&builder, &(struct helper_task){build_overlays, (void *)run}, error))
         return false;
 
-    pid_t builder = fork();
-    if (builder == 0)
-        be_builder(run, ends[1]);
-    close(ends[1]);
-
-    bool entered =
-        builder > 0 ? join_builder(builder, ends[0], error) : fail_errno(error, "cannot start a process");
-    close(ends[0]);
-    process_wait(&builder);
+    bool entered = join_builder(builder.pid, builder.channel, error);
+    helper_end(&builder);
     return entered;
 }
 

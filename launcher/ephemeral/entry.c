@@ -6,9 +6,9 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/file.h"
-#include "base/memory.h"
-#include "launcher/box/process.h"
+#include "lib/base/file.h"
+#include "lib/base/memory.h"
+#include "lib/process/process.h"
 
 enum { BLOCK_SIZE = 64 * 1024 };
 

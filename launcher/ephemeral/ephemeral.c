@@ -2,13 +2,13 @@
 
 #include <signal.h>
 
-#include "base/memory.h"
 #include "launcher/ephemeral/copy.h"
 #include "launcher/ephemeral/disk.h"
 #include "launcher/ephemeral/review.h"
-#include "launcher/git/checkout.h"
 #include "launcher/run/browser.h"
 #include "launcher/run/log_copy.h"
+#include "launcher/workspace/shared_repository.h"
+#include "lib/base/memory.h"
 
 static void leave_copy(void *owner)
 {
@@ -41,33 +41,33 @@ static void end(void *owner, int signal)
 }
 
 /* A worktree's commits go to its repository, so that is copied too. A bare one may hold the workspace. */
-static void choose_trees(struct kept_run *run, const struct site *site)
+static void choose_trees(struct kept_run *run, const struct run_paths *paths)
 {
-    char *repository = git_shared_repository(site);
+    char *repository = git_shared_repository(&paths->boundary);
 
-    run->workspace = copy_string(site->workspace);
-    if (!repository || !path_is_within(site->workspace, repository))
-        strings_add(&run->trees, site->workspace);
+    run->workspace = copy_string(paths->boundary.workspace);
+    if (!repository || !path_is_within(paths->boundary.workspace, repository))
+        strings_add(&run->trees, paths->boundary.workspace);
     if (repository)
         strings_adopt(&run->trees, repository);
 }
 
 /* A --log in the workspace goes to the real one, so its folder is made there. */
-static bool prepare_log(const struct site *site, const char *log, struct error *error)
+static bool prepare_log(const struct run_paths *paths, const char *log, struct error *error)
 {
     char *destination = NULL;
-    bool is_ready = !log || log_copy_choose(site, log, &destination, error);
+    bool is_ready = !log || log_copy_choose(&paths->boundary, log, &destination, error);
 
     free(destination);
     return is_ready;
 }
 
-static bool replace_home(const struct kept_run *run, struct site *site, struct error *error)
+static bool replace_home(const struct kept_run *run, struct run_paths *paths, struct error *error)
 {
     char *home = format_string("%s/scratch/home", run->folder);
-    bool replaced = copy_home(site->home, home, error) && site_set_home(site, home, error);
+    bool replaced = copy_home(paths->boundary.home, home, error) && run_paths_set_home(paths, home, error);
 
-    site->has_scratch_home = true;
+    paths->has_scratch_home = true;
     free(home);
     return replaced;
 }
@@ -95,7 +95,7 @@ static void announce(const struct kept_run *run)
     text_free(&workspace);
 }
 
-bool ephemeral_begin(struct ephemeral *ephemeral, struct site *site, struct run_request *request,
+bool ephemeral_begin(struct ephemeral *ephemeral, struct run_paths *paths, struct run_request *request,
                      const struct strings *words, bool is_full_copy, struct error *error)
 {
     struct kept_run *run = &ephemeral->run;
@@ -103,14 +103,14 @@ bool ephemeral_begin(struct ephemeral *ephemeral, struct site *site, struct run_
     run_normalise_process();
     terminal_note(&ephemeral->terminal);
     run->command = describe(words);
-    choose_trees(run, site);
-    ephemeral->is_saved = prepare_log(site, request->log, error) && browser_leave_deputy(error)
-        && kept_create(run, &site->places, error) && replace_home(run, site, error)
+    choose_trees(run, paths);
+    ephemeral->is_saved = prepare_log(paths, request->proxy.log, error) && browser_start_helper(error)
+        && kept_create(run, &paths->places, error) && replace_home(run, paths, error)
         && copy_trees(run, is_full_copy, error) && kept_save(run, error);
     if (!ephemeral->is_saved)
         return fail_within(error, "cannot start an ephemeral run");
     if (!run->is_overlay)
-        site_move_trees(site, &run->trees, run->copies);
+        boundary_move_trees(&paths->boundary, &run->trees, run->copies);
     request->ending = (struct run_ending){leave_copy, end, ephemeral};
     announce(run);
     return true;

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "launcher/ephemeral/kept.h"
+#include "launcher/os/terminal.h"
 #include "launcher/run/run.h"
-#include "launcher/run/terminal.h"
 
 /* The zero value has not begun. */
 struct ephemeral {
@@ -12,9 +12,9 @@ struct ephemeral {
     bool is_saved, has_left, is_stuck, has_ended;
 };
 
-/* Makes the copy, and moves the site into it. The request's run will end it. `words` are what the user has
- * asked to run. */
-bool ephemeral_begin(struct ephemeral *ephemeral, struct site *site, struct run_request *request,
+/* Makes the copy, and moves the run's paths into it. The request's run will end it. `words` are what the user
+ * has asked to run. */
+bool ephemeral_begin(struct ephemeral *ephemeral, struct run_paths *paths, struct run_request *request,
                      const struct strings *words, bool is_full_copy, struct error *error);
 /* Call it whatever has happened: it also ends one whose run never started. */
 void ephemeral_free(struct ephemeral *ephemeral);

@@ -3,8 +3,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/memory.h"
-#include "launcher/run/walk.h"
+#include "launcher/os/walk.h"
+#include "lib/base/memory.h"
 
 static uint64_t nanoseconds(struct timespec time)
 {
@@ -28,7 +28,7 @@ bool stamp_equals(const struct stamp *a, const struct stamp *b)
     return stamp_resembles(a, b) && (S_ISDIR(a->mode) || a->changed == b->changed);
 }
 
-struct taking {
+struct progress {
     struct inventory *inventory;
     size_t prefix_size;
     uid_t user;
@@ -38,8 +38,8 @@ struct taking {
 
 static void add_folder(void *owner, const char *path, struct walk_entry *entries, size_t count)
 {
-    struct taking *taking = owner;
-    struct inventory *inventory = taking->inventory;
+    struct progress *progress = owner;
+    struct inventory *inventory = progress->inventory;
 
     for (size_t i = 0; i < count; i++) {
         const struct stat *status = entries[i].status;
@@ -48,21 +48,21 @@ static void add_folder(void *owner, const char *path, struct walk_entry *entries
         if (!stamp.mode)
             continue;
         text_add_bytes(&inventory->records, (struct cursor){(const char *)&stamp, sizeof stamp});
-        text_add(&inventory->records, path + taking->prefix_size);
+        text_add(&inventory->records, path + progress->prefix_size);
         text_add(&inventory->records, "/");
         text_add_bytes(&inventory->records, (struct cursor){entries[i].name, strlen(entries[i].name) + 1});
         if (!inventory->foreign
-            && (status->st_uid != taking->user || status->st_gid != taking->group
-                || (S_ISDIR(status->st_mode) && status->st_dev != taking->disk)))
+            && (status->st_uid != progress->user || status->st_gid != progress->group
+                || (S_ISDIR(status->st_mode) && status->st_dev != progress->disk)))
             inventory->foreign = format_string("%s/%s", path, entries[i].name);
     }
 }
 
 static void add_unseen(void *owner, const char *path)
 {
-    struct taking *taking = owner;
+    struct progress *progress = owner;
 
-    strings_add(&taking->inventory->unseen, path + taking->prefix_size);
+    strings_add(&progress->inventory->unseen, path + progress->prefix_size);
 }
 
 void inventory_take(struct inventory *inventory, const char *prefix, const char *tree)
@@ -74,7 +74,7 @@ void inventory_take(struct inventory *inventory, const char *prefix, const char 
     walk(root,
          &(struct walk_visitor){
              add_folder, add_unseen,
-             &(struct taking){inventory, strlen(prefix), geteuid(), getegid(), status.st_dev},
+             &(struct progress){inventory, strlen(prefix), geteuid(), getegid(), status.st_dev},
              .reopens_since = *prefix ? 1 : 0, .wants_status = true});
     free(root);
 }

@@ -1,7 +1,7 @@
 /* What some trees held at one moment: enough of each entry to tell later whether it has been touched. */
 #pragma once
 
-#include "launcher/box/path.h"
+#include "launcher/os/path.h"
 
 /* The zero value stands for a missing entry. */
 struct stamp {

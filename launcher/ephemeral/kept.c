@@ -7,10 +7,10 @@
 #include <sys/file.h>
 #include <unistd.h>
 
-#include "base/file.h"
-#include "base/memory.h"
-#include "base/random.h"
-#include "launcher/box/process.h"
+#include "lib/base/file.h"
+#include "lib/base/memory.h"
+#include "lib/base/random.h"
+#include "lib/process/process.h"
 
 enum { ID_SIZE = 8, RECORD_LIMIT = 1 << 20, ABANDONED_AFTER_SECONDS = 60 };
 

@@ -11,8 +11,8 @@
 
 #include <time.h>
 
-#include "base/places.h"
 #include "launcher/ephemeral/inventory.h"
+#include "lib/base/places.h"
 
 /* Begin with the zero value, and free it whatever happens. */
 struct kept_run {

@@ -3,13 +3,14 @@
 #include <errno.h>
 #include <string.h>
 
-#include "base/memory.h"
-#include "base/table.h"
-#include "launcher/box/profile.h"
 #include "launcher/ephemeral/entry.h"
 #include "launcher/ephemeral/renames.h"
 #include "launcher/ephemeral/repositories.h"
 #include "launcher/git/checkout.h"
+#include "launcher/workspace/shared_repository.h"
+#include "lib/base/memory.h"
+#include "lib/base/profile.h"
+#include "lib/base/table.h"
 
 static struct cursor inode_key(const struct stamp *stamp)
 {
@@ -126,9 +127,9 @@ static void list_protected(const struct changes *changes, struct strings *protec
 
 /* Linux lets a box create a protected path that is missing. A repository that is no longer the workspace's
  * would escape the search for hooks. */
-static void find_forbidden(struct changes *changes, const struct site *site)
+static void find_forbidden(struct changes *changes, const struct boundary *boundary)
 {
-    char *repository = git_shared_repository(site);
+    char *repository = git_shared_repository(boundary);
     struct strings protected = {0};
 
     list_protected(changes, &protected);
@@ -136,10 +137,10 @@ static void find_forbidden(struct changes *changes, const struct site *site)
          change++) {
         struct cursor rest = cursor_of(change->path), top;
 
-        if (!path_is_within(change->path, site->workspace)) {
+        if (!path_is_within(change->path, boundary->workspace)) {
             if (!repository || !path_is_within(change->path, repository))
                 change->obstacle = "its repository is no longer the workspace's";
-        } else if (cursor_skip(&rest, site->workspace) && cursor_skip(&rest, "/")
+        } else if (cursor_skip(&rest, boundary->workspace) && cursor_skip(&rest, "/")
                    && cursor_take_item(&rest, '/', &top) && protected.count
                    && cursor_is_among(top, (const char *const *)protected.items)) {
             change->obstacle = "it is protected";
@@ -171,7 +172,7 @@ void obstacles_spread(struct changes *changes)
     hold_contents(changes);
 }
 
-void obstacles_find(struct changes *changes, const struct site *site)
+void obstacles_find(struct changes *changes, const struct boundary *boundary)
 {
     if (!changes->count)
         return;
@@ -180,6 +181,6 @@ void obstacles_find(struct changes *changes, const struct site *site)
     repositories_protect(changes);
     take_out_dropped(changes);
     find_entries_in_the_way(changes);
-    find_forbidden(changes, site);
+    find_forbidden(changes, boundary);
     obstacles_spread(changes);
 }

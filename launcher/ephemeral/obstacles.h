@@ -7,6 +7,6 @@
 
 /* Takes out the changes that the real trees already have, and gives an obstacle to each that must not be
  * applied. */
-void obstacles_find(struct changes *changes, const struct site *site);
+void obstacles_find(struct changes *changes, const struct boundary *boundary);
 /* Holds back the changes that depend on one that is held. */
 void obstacles_spread(struct changes *changes);

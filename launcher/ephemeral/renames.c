@@ -2,10 +2,10 @@
 
 #include <unistd.h>
 
-#include "base/memory.h"
-#include "base/siphash.h"
-#include "launcher/box/process.h"
 #include "launcher/ephemeral/entry.h"
+#include "lib/base/memory.h"
+#include "lib/base/siphash.h"
+#include "lib/process/process.h"
 
 /* The lines of the held files are a set of bits. Where two lines share one, a file is only kept needlessly.
  */

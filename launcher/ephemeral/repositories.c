@@ -3,9 +3,9 @@
 #include <fnmatch.h>
 #include <string.h>
 
-#include "base/memory.h"
-#include "base/table.h"
 #include "launcher/ephemeral/entry.h"
+#include "lib/base/memory.h"
+#include "lib/base/table.h"
 
 enum { PACKED_REFS_LIMIT = 1 << 30 };
 

@@ -2,27 +2,28 @@
 
 #include <string.h>
 
-#include "base/memory.h"
 #include "launcher/ephemeral/apply.h"
 #include "launcher/ephemeral/diff.h"
 #include "launcher/ephemeral/listing.h"
 #include "launcher/git/checkout.h"
-#include "launcher/run/site_choice.h"
-#include "launcher/run/terminal.h"
+#include "launcher/os/terminal.h"
+#include "launcher/paths/choose.h"
+#include "lib/base/memory.h"
 
-enum fate { FATE_KEEP, FATE_APPLY, FATE_DROP, FATE_DIFF };
+enum outcome { OUTCOME_KEEP, OUTCOME_APPLY, OUTCOME_DROP, OUTCOME_DIFF };
 
-static enum fate ask_fate(void)
+static enum outcome ask_outcome(void)
 {
-    static const char *const words[] = {[FATE_KEEP] = "keep", [FATE_DROP] = "drop", [FATE_DIFF] = "diff"};
+    static const char *const words[] = {
+        [OUTCOME_KEEP] = "keep", [OUTCOME_DROP] = "drop", [OUTCOME_DIFF] = "diff"};
 
-    return (enum fate)terminal_ask("to apply them, \"drop\" or \"diff\"; Enter keeps them for later", words,
-                                   COUNT_OF(words));
+    return (enum outcome)terminal_ask("to apply them, \"drop\" or \"diff\"; Enter keeps them for later",
+                                      words, COUNT_OF(words));
 }
 
 struct review {
     struct kept_run *run;
-    struct site site; /* of the real workspace */
+    struct run_paths paths; /* of the real workspace */
     struct changes changes;
 };
 
@@ -43,19 +44,20 @@ static bool review_open(struct review *review, struct kept_run *run, struct erro
 {
     *review = (struct review){run};
     return kept_close_copy(run, error)
-        && site_find(&review->site,
-                     &(struct site_choice){
-                         .project = run->project, .workspace = run->workspace, .git_dir = git_dir_of(run)},
-                     error)
-        && (strcmp(review->site.workspace, run->workspace) == 0
+        && run_paths_choose(&review->paths,
+                            &(struct paths_choice){.project = run->project,
+                                                   .workspace = run->workspace,
+                                                   .git_dir = git_dir_of(run)},
+                            error)
+        && (strcmp(review->paths.boundary.workspace, run->workspace) == 0
             || fail(error, "%s now leads to another folder; put the workspace back first", run->workspace))
-        && changes_find(&review->changes, run, &review->site, error);
+        && changes_find(&review->changes, run, &review->paths.boundary, error);
 }
 
 static void review_free(struct review *review)
 {
     changes_free(&review->changes);
-    site_free(&review->site);
+    run_paths_free(&review->paths);
 }
 
 static void add_count(struct text *text, size_t count)
@@ -103,7 +105,7 @@ static bool apply(struct review *review, bool *is_whole, struct error *error)
 {
     const struct kept_run *run = review->run;
     struct text text = {0}, notes = {0};
-    bool is_safe = apply_changes(&review->changes, &review->site, &notes, error);
+    bool is_safe = apply_changes(&review->changes, &review->paths.boundary, &notes, error);
     size_t held = changes_count_held(&review->changes);
 
     text_add(&text, "applied ");
@@ -136,17 +138,17 @@ bool review_drop(struct kept_run *run, struct error *error)
 /* The user may have thought for a while, so what is applied is looked up afresh. */
 static bool follow_answer(struct review *review, struct error *error)
 {
-    enum fate fate;
+    enum outcome outcome;
     bool is_whole;
 
-    while ((fate = ask_fate()) == FATE_DIFF)
+    while ((outcome = ask_outcome()) == OUTCOME_DIFF)
         if (!diff_print(&review->changes, stderr, error))
             tell_user("%s", error->text);
-    if (fate == FATE_KEEP)
+    if (outcome == OUTCOME_KEEP)
         tell_kept(review->run->id);
-    return fate == FATE_KEEP
-        || (fate == FATE_APPLY ? review_apply(review->run, &is_whole, error)
-                               : review_drop(review->run, error));
+    return outcome == OUTCOME_KEEP
+        || (outcome == OUTCOME_APPLY ? review_apply(review->run, &is_whole, error)
+                                     : review_drop(review->run, error));
 }
 
 bool review_at_end(struct kept_run *run, bool asks, struct error *error)

@@ -4,15 +4,27 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/file.h"
-#include "base/memory.h"
+#include "lib/base/file.h"
+#include "lib/base/memory.h"
 
-enum { INDEX_LIMIT = 256 << 20, SHA1_SIZE = 20, SHA256_SIZE = 32 };
+enum { INDEX_LIMIT = 256 << 20, UNREADABLE_LIMIT = 1000, SHA1_SIZE = 20, SHA256_SIZE = 32 };
+
+struct strings git_unreadable_files;
+
+static bool read_file(const char *path, size_t limit, struct text *content)
+{
+    bool is_read = path_read(path, limit, content);
+
+    if (!is_read && (errno == EACCES || errno == EPERM) && !strings_contain(&git_unreadable_files, path)
+        && git_unreadable_files.count < UNREADABLE_LIMIT)
+        strings_add(&git_unreadable_files, path);
+    return is_read;
+}
 
 bool git_file_read(const char *folder, const char *name, struct text *content)
 {
     char *path = format_string("%s/%s", folder, name);
-    bool is_read = path_read(path, GIT_FILE_LIMIT, content);
+    bool is_read = read_file(path, GIT_FILE_LIMIT, content);
 
     free(path);
     return is_read;
@@ -22,7 +34,7 @@ void git_config_read(struct git_config *config, const char *path)
 {
     struct text content = {0};
 
-    if (path_read(path, GIT_FILE_LIMIT, &content))
+    if (read_file(path, GIT_FILE_LIMIT, &content))
         git_config_parse(config, text_cursor(&content));
     text_free(&content);
 }
@@ -35,7 +47,7 @@ char *git_pointer_target(const char *path)
     if (path_status(path, &status) && S_ISLNK(status.st_mode))
         return path_resolve(path, NULL, NULL);
 
-    bool is_read = path_read(path, GIT_FILE_LIMIT, &content);
+    bool is_read = read_file(path, GIT_FILE_LIMIT, &content);
     struct cursor line = text_cursor(&content);
     cursor_skip(&line, "gitdir: ");
     while (cursor_ends_with(line, "\n") || cursor_ends_with(line, "\r"))
@@ -47,7 +59,7 @@ char *git_pointer_target(const char *path)
     return target;
 }
 
-static char *target_of(const char *folder, const char *name)
+char *git_pointer_in(const char *folder, const char *name)
 {
     char *path = format_string("%s/%s", folder, name), *target = git_pointer_target(path);
 
@@ -57,7 +69,7 @@ static char *target_of(const char *folder, const char *name)
 
 void git_checkout_open_bare(struct git_checkout *checkout, const char *git_folder)
 {
-    char *common = target_of(git_folder, "commondir");
+    char *common = git_pointer_in(git_folder, "commondir");
 
     *checkout =
         (struct git_checkout){NULL, copy_string(git_folder), common ? common : copy_string(git_folder)};
@@ -119,7 +131,7 @@ bool git_checkout_read_index(const struct git_checkout *checkout, const char *na
 
     errno = 0;
 
-    bool is_whole = (path && path_read(path, INDEX_LIMIT, &content)) || errno != EFBIG;
+    bool is_whole = (path && read_file(path, INDEX_LIMIT, &content)) || errno != EFBIG;
     struct git_index index = git_index_open(text_cursor(&content), hash_size_of(checkout));
     while (git_index_next(&index))
         on_entry(owner, &index);
@@ -153,54 +165,4 @@ void git_list_tracked(const char *work_tree, const struct strings *names, struct
     if (git_checkout_open(&checkout, work_tree))
         git_checkout_read_index(&checkout, "index", note_tracked, &(struct tracking){names, tracked});
     git_checkout_free(&checkout);
-}
-
-static bool is_worktree(const struct git_checkout *checkout)
-{
-    char *holder = folder_of(checkout->git_folder), *wanted = format_string("%s/worktrees", checkout->common);
-    char *named = target_of(checkout->git_folder, "gitdir"),
-         *pointer = format_string("%s/.git", checkout->work_tree);
-    bool is_named = strcmp(holder, wanted) == 0 && named && strcmp(named, pointer) == 0;
-
-    free(pointer);
-    free(named);
-    free(wanted);
-    free(holder);
-    return is_named;
-}
-
-static bool is_submodule(const struct git_checkout *checkout)
-{
-    char *path = format_string("%s/config", checkout->git_folder);
-    struct git_config config = {0};
-
-    if (strstr(path, "/modules/") && strcmp(checkout->git_folder, checkout->common) == 0)
-        git_config_read(&config, path);
-
-    const char *value = git_config_get(&config, "core.worktree");
-    char *named = value ? path_resolve_from(checkout->git_folder, cursor_of(value)) : NULL;
-    bool is_named = named && strcmp(named, checkout->work_tree) == 0;
-    free(named);
-    git_config_free(&config);
-    free(path);
-    return is_named;
-}
-
-/* A box can write a .git, so the repository must name the workspace in return, or the user must name it. */
-char *git_shared_repository(const struct site *site)
-{
-    struct git_checkout checkout;
-
-    if (site->git_dir)
-        return site_resolve(site, site->git_dir, NULL);
-    if (!git_checkout_open(&checkout, site->workspace))
-        return NULL;
-
-    char *head = format_string("%s/HEAD", checkout.common);
-    bool is_shared = !site_is_writable(site, checkout.common) && !site_is_private(site, checkout.common)
-        && access(head, F_OK) == 0 && (is_worktree(&checkout) || is_submodule(&checkout));
-    char *found = is_shared ? copy_string(checkout.common) : NULL;
-    free(head);
-    git_checkout_free(&checkout);
-    return found;
 }

@@ -4,7 +4,7 @@
 
 #include "launcher/git/config.h"
 #include "launcher/git/index.h"
-#include "launcher/run/site.h"
+#include "launcher/os/path.h"
 
 /* All paths are resolved. */
 struct git_checkout {
@@ -28,10 +28,13 @@ void git_list_tracked(const char *work_tree, const struct strings *names, struct
 
 /* Where a link leads, or a file such as .git, commondir and gitdir. Allocated; NULL if it names nothing. */
 char *git_pointer_target(const char *path);
-/* The repository outside the workspace that belongs to it, allocated; or NULL. */
-char *git_shared_repository(const struct site *site);
+/* The same for FOLDER/NAME. */
+char *git_pointer_in(const char *folder, const char *name);
 
 /* Adds the settings in a file whose path has no link in it. */
 void git_config_read(struct git_config *config, const char *path);
 /* Adds a small file FOLDER/NAME that is reached by no link. */
 bool git_file_read(const char *folder, const char *name, struct text *content);
+
+/* The files that these calls were refused so far, for a confined process to ask for. */
+extern struct strings git_unreadable_files;

@@ -3,7 +3,7 @@
 #include <ctype.h>
 #include <string.h>
 
-#include "base/memory.h"
+#include "lib/base/memory.h"
 
 enum { SETTING_LIMIT = 50 * 1000, KEY_LIMIT = 1024 };
 

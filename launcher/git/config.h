@@ -1,7 +1,7 @@
 /* The syntax of git's settings files, as git-config(1) gives it. No I/O. */
 #pragma once
 
-#include "base/text.h"
+#include "lib/base/text.h"
 
 /* Of git's own small files: settings, hooks and pointers. */
 enum { GIT_FILE_LIMIT = 1 << 20 };

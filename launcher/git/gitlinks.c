@@ -3,9 +3,9 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "base/file.h"
-#include "base/memory.h"
-#include "launcher/run/walk.h"
+#include "launcher/os/walk.h"
+#include "lib/base/file.h"
+#include "lib/base/memory.h"
 
 struct listing {
     char *stamp;
@@ -94,9 +94,4 @@ bool gitlinks_follow(struct gitlinks *gitlinks, const struct strings *trees, str
     }
     table_free(&seen, NULL);
     return is_whole;
-}
-
-void gitlinks_free(struct gitlinks *gitlinks)
-{
-    table_free(&gitlinks->indexes, free_listing);
 }

@@ -2,8 +2,8 @@
  */
 #pragma once
 
-#include "base/table.h"
 #include "launcher/git/checkout.h"
+#include "lib/base/table.h"
 
 enum { GITLINK_LIMIT = 10 * 1000 };
 
@@ -15,4 +15,3 @@ struct gitlinks {
 /* Adds to the work trees those of their gitlinks, and so on, as far as they lie in `trees`. False if an index
  * is too large to read, or the gitlinks are past the limit. */
 bool gitlinks_follow(struct gitlinks *gitlinks, const struct strings *trees, struct strings *work_trees);
-void gitlinks_free(struct gitlinks *gitlinks);

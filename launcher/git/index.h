@@ -1,7 +1,7 @@
 /* The entries of git's index, versions 2 to 4 of gitformat-index(5). No I/O. */
 #pragma once
 
-#include "base/text.h"
+#include "lib/base/text.h"
 
 struct git_index {
     struct cursor rest;

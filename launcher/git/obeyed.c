@@ -3,9 +3,9 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/file.h"
-#include "base/memory.h"
 #include "launcher/git/policy.h"
+#include "lib/base/file.h"
+#include "lib/base/memory.h"
 
 enum { FILE_LIMIT = 256 };
 
@@ -34,10 +34,8 @@ static char *system_file(void)
     return file;
 }
 
-void git_user_files(const struct site *site, struct strings *files)
+void git_user_files(const char *home, struct strings *files)
 {
-    const char *home = site->places.home;
-
     if (!getenv("GIT_CONFIG_NOSYSTEM"))
         strings_adopt(
             files, variable("GIT_CONFIG_SYSTEM") ? copy_string(getenv("GIT_CONFIG_SYSTEM")) : system_file());

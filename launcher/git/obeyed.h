@@ -17,7 +17,7 @@ struct git_obeyed {
 };
 
 /* Adds the files of the user's own settings, as git names them and in the order that it reads them. */
-void git_user_files(const struct site *site, struct strings *files);
+void git_user_files(const char *home, struct strings *files);
 /* The user's file of this name that git reads unasked, such as "ignore". Allocated. */
 char *git_user_default(const char *home, const char *name);
 /* Samples and backups have a dot in their name, and each hook but one has a hyphen. */

@@ -4,11 +4,11 @@
 #include <fnmatch.h>
 #include <string.h>
 
-#include "base/file.h"
-#include "base/memory.h"
-#include "base/table.h"
-#include "launcher/box/path.h"
-#include "launcher/box/profile.h"
+#include "launcher/os/path.h"
+#include "lib/base/file.h"
+#include "lib/base/memory.h"
+#include "lib/base/profile.h"
+#include "lib/base/table.h"
 
 enum { TOKEN_SIZE = 20 };
 

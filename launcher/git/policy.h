@@ -1,8 +1,8 @@
 /* Which of git's settings and hooks may cross the wall, by profiles/git-settings.txt. */
 #pragma once
 
-#include "base/string_list.h"
 #include "launcher/git/config.h"
+#include "lib/base/string_list.h"
 
 /* What becomes of one of the user's settings in the box. */
 enum git_entry {

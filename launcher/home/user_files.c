@@ -6,20 +6,20 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/file.h"
-#include "base/memory.h"
-#include "base/random.h"
-#include "launcher/box/process.h"
-#include "launcher/box/profile.h"
 #include "launcher/ephemeral/entry.h"
-#include "launcher/home/homes.h"
-#include "launcher/run/walk.h"
+#include "launcher/os/walk.h"
+#include "launcher/paths/homes.h"
+#include "lib/base/file.h"
+#include "lib/base/memory.h"
+#include "lib/base/profile.h"
+#include "lib/base/random.h"
+#include "lib/process/process.h"
 
 enum { COPY_LIMIT = 4 << 20 };
 
 /* The fake home at one moment. Each entry is "VERSION/NAME" and a NUL, with folders before what they hold. */
 struct listing {
-    const struct site *site;
+    const struct run_paths *paths;
     struct strings left_out, protected;
     char *profiles;
     struct text entries;
@@ -55,7 +55,7 @@ static void add_folder(void *owner, const char *folder, struct walk_entry *entri
         else if (is_wanted)
             text_printf(&listing->entries, "%c", form);
         if (is_wanted)
-            text_printf(&listing->entries, "%s%c", path + strlen(listing->site->fake_home), 0);
+            text_printf(&listing->entries, "%s%c", path + strlen(listing->paths->boundary.fake_home), 0);
         entry->is_skipped = !is_wanted || form != AS_FOLDER;
         free(path);
     }
@@ -66,15 +66,16 @@ static void note_unseen(void *owner, const char *path)
     replace_string(&((struct listing *)owner)->unseen, copy_string(path));
 }
 
-static bool list_files(const struct site *site, struct text *entries, struct error *error)
+static bool list_files(const struct run_paths *paths, struct text *entries, struct error *error)
 {
-    struct listing listing = {site, .profiles = format_string("%s/profiles", site->dsh_settings)};
+    struct listing listing = {paths, .profiles = format_string("%s/profiles", paths->dsh_settings)};
 
-    homes_list_private(site->fake_home, &listing.left_out);
-    profile_paths("home.txt", "made", site->fake_home, &listing.left_out);
-    strings_printf(&listing.left_out, "%s/" HOME_RECORDS, site->fake_home);
-    profile_paths("home.txt", "protect", site->fake_home, &listing.protected);
-    walk(site->fake_home, &(struct walk_visitor){add_folder, note_unseen, &listing, .wants_status = true});
+    homes_list_private(paths->boundary.fake_home, &listing.left_out);
+    profile_paths("home.txt", "made", paths->boundary.fake_home, &listing.left_out);
+    strings_printf(&listing.left_out, "%s/" HOME_RECORDS, paths->boundary.fake_home);
+    profile_paths("home.txt", "protect", paths->boundary.fake_home, &listing.protected);
+    walk(paths->boundary.fake_home,
+         &(struct walk_visitor){add_folder, note_unseen, &listing, .wants_status = true});
     *entries = listing.entries;
 
     bool is_whole = !listing.unseen
@@ -106,9 +107,9 @@ static void split(const struct text *listing, struct strings *entries, struct ta
 }
 
 /* A folder stays while the box has files in it. */
-static bool remove_entry(const struct site *site, const char *entry, struct error *error)
+static bool remove_entry(const struct run_paths *paths, const char *entry, struct error *error)
 {
-    char *path = format_string("%s%s", site->home, name_of(entry));
+    char *path = format_string("%s%s", paths->boundary.home, name_of(entry));
     bool done = path_remove(path, *entry == AS_FOLDER ? AT_REMOVEDIR : 0) || errno != EACCES
         || fail_errno(error, "cannot remove %s", path);
 
@@ -150,10 +151,10 @@ static bool is_in_place(const char *entry, const char *path)
                                : found.size || (found.mode && cursor_starts_with(cursor_of(entry), "f 0 "));
 }
 
-static bool put_entry(const struct site *site, const char *entry, bool is_known, struct error *error)
+static bool put_entry(const struct run_paths *paths, const char *entry, bool is_known, struct error *error)
 {
-    char *source = format_string("%s%s", site->fake_home, name_of(entry));
-    char *path = format_string("%s%s", site->home, name_of(entry));
+    char *source = format_string("%s%s", paths->boundary.fake_home, name_of(entry));
+    char *path = format_string("%s%s", paths->boundary.home, name_of(entry));
     bool done = is_known && is_in_place(entry, path);
 
     if (!done) {
@@ -168,8 +169,8 @@ static bool put_entry(const struct site *site, const char *entry, bool is_known,
     return done;
 }
 
-static bool bring_in_step(const struct site *site, const struct text *earlier, const struct text *present,
-                          struct error *error)
+static bool bring_in_step(const struct run_paths *paths, const struct text *earlier,
+                          const struct text *present, struct error *error)
 {
     struct strings then = {0}, now = {0};
     struct table then_by_name = {0}, now_by_name = {0};
@@ -180,12 +181,12 @@ static bool bring_in_step(const struct site *site, const struct text *earlier, c
     for (size_t i = then.count; done && i-- > 0;) {
         const char *entry = then.items[i], *successor = table_get(&now_by_name, cursor_of(name_of(entry)));
 
-        done = (successor && *successor == *entry) || remove_entry(site, entry, error);
+        done = (successor && *successor == *entry) || remove_entry(paths, entry, error);
     }
     for (size_t i = 0; done && i < now.count; i++) {
         const char *entry = now.items[i], *known = table_get(&then_by_name, cursor_of(name_of(entry)));
 
-        done = put_entry(site, entry, known && strcmp(known, entry) == 0, error);
+        done = put_entry(paths, entry, known && strcmp(known, entry) == 0, error);
     }
     strings_free(&then);
     strings_free(&now);
@@ -194,12 +195,12 @@ static bool bring_in_step(const struct site *site, const struct text *earlier, c
     return done;
 }
 
-bool user_files_update(const struct site *site, struct error *error)
+bool user_files_update(const struct run_paths *paths, struct error *error)
 {
-    char *record = format_string("%s/" HOME_RECORDS "/user-files", site->home);
+    char *record = format_string("%s/" HOME_RECORDS "/user-files", paths->boundary.home);
     struct text earlier = {0}, present = {0};
     bool done = (file_read(record, SIZE_MAX / 2, &earlier, error) || errno == ENOENT)
-        && list_files(site, &present, error) && bring_in_step(site, &earlier, &present, error)
+        && list_files(paths, &present, error) && bring_in_step(paths, &earlier, &present, error)
         && (cursors_equal(text_cursor(&earlier), text_cursor(&present))
             || file_replace(record, text_cursor(&present), 0600, error));
 

@@ -5,7 +5,7 @@
  * and a large file, gets a link to the fake home, which every box sees read-only. */
 #pragma once
 
-#include "launcher/run/site.h"
+#include "launcher/paths/run_paths.h"
 
 /* Follows no link on either side: other runs may be using the home. */
-bool user_files_update(const struct site *site, struct error *error);
+bool user_files_update(const struct run_paths *paths, struct error *error);

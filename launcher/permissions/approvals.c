@@ -1,11 +1,11 @@
 #include "launcher/permissions/approvals.h"
 
-#include "base/channel.h"
-#include "base/memory.h"
-#include "launcher/box/process.h"
 #include "launcher/permissions/load.h"
 #include "launcher/permissions/remember.h"
 #include "launcher/permissions/syntax.h"
+#include "lib/base/memory.h"
+#include "lib/ipc/message.h"
+#include "lib/process/process.h"
 
 /* A denial of delete counts: see want_work_tree(). */
 static bool calls_for_reading(const struct permissions *permissions)
@@ -21,14 +21,15 @@ static bool calls_for_reading(const struct permissions *permissions)
     return false;
 }
 
-bool approvals_open(struct approvals *approvals, struct site *site, bool is_strict, struct error *error)
+bool approvals_open(struct approvals *approvals, struct boundary *boundary, const char *config,
+                    bool is_strict, struct error *error)
 {
-    approvals->site = site;
-    approvals->permissions.file = approvals->file = format_string("%s/permissions.yaml", site->places.config);
-    if (!permissions_load(&approvals->permissions, site, is_strict, error))
+    approvals->boundary = boundary;
+    approvals->permissions.file = approvals->file = format_string("%s/permissions.yaml", config);
+    if (!permissions_load(&approvals->permissions, boundary, is_strict, error))
         return false;
     if (calls_for_reading(&approvals->permissions)
-        && !(approvals->parser = site_find_program(site, SYNTAX_PROGRAM)))
+        && !(approvals->parser = boundary_find_program(boundary, SYNTAX_PROGRAM)))
         tell_user("install " SYNTAX_PROGRAM
                   ", with apt-get or brew. Until then the kernel holds every path and "
                   "network rule, but shell lines are not read: they are refused where they would have asked, "
@@ -59,45 +60,45 @@ bool approvals_may_ask(const struct approvals *approvals)
 }
 
 bool approvals_review(const struct approvals *approvals, const struct strings *words, const char *folder,
-                      struct needs *needs, struct error *error)
+                      struct required_rights *required, struct error *error)
 {
-    struct script script = {approvals->parser, approvals->site->home};
+    struct script script = {approvals->parser, approvals->boundary->home};
 
-    *needs = (struct needs){approvals->site, &approvals->permissions};
+    *required = (struct required_rights){approvals->boundary, &approvals->permissions};
 
     bool may_run = (script_add_command(&script, words->items, words->count, folder, error)
                     || fail_within(error, "it cannot be read, so mend it or put it in a file"))
-        && needs_of_script(needs, &script, folder, error);
+        && required_rights_of_script(required, &script, folder, error);
     script_free(&script);
     return may_run;
 }
 
-bool approvals_take_answer(struct approvals *approvals, const struct needs *needs, const cJSON *message,
-                           struct error *error)
+bool approvals_take_answer(struct approvals *approvals, const struct required_rights *required,
+                           const cJSON *message, struct error *error)
 {
-    enum answer answer = question_read_answer(message, needs, error);
+    enum answer answer = question_read_answer(message, required, error);
 
     if (answer == ANSWER_ALWAYS) {
-        if (!permissions_remember(approvals->site, approvals->file, &needs->asked, error))
+        if (!permissions_remember(approvals->boundary, approvals->file, &required->asked, error))
             tell_user("your \"always\" holds for this run only: %s", error->text);
-        permissions_add_all(&approvals->permissions, &needs->asked);
+        permissions_add_all(&approvals->permissions, &required->asked);
         approvals_settle(approvals);
     }
     return answer != ANSWER_NO;
 }
 
-static bool ask_and_wait(struct approvals *approvals, const struct needs *needs, const struct strings *words,
-                         int proxy_channel, struct error *error)
+static bool ask_and_wait(struct approvals *approvals, const struct required_rights *required,
+                         const struct strings *words, int proxy_channel, struct error *error)
 {
-    char *shown = question_show_command(approvals->site, words, approvals->site->workspace);
+    char *shown = question_show_command(approvals->boundary, words, approvals->boundary->workspace);
     int channel = question_open_channel(proxy_channel, error);
-    bool is_granted = channel >= 0 && question_ask(channel, 1, needs, shown, error);
+    bool is_granted = channel >= 0 && question_ask(channel, 1, required, shown, error);
 
     if (is_granted) {
-        cJSON *message = channel_receive(channel, NULL, NULL);
+        struct message message = message_receive(channel, PROXY_TO_AUTHORIZER);
 
-        is_granted = approvals_take_answer(approvals, needs, message, error);
-        cJSON_Delete(message);
+        is_granted = approvals_take_answer(approvals, required, message.body, error);
+        message_free(&message);
     }
     descriptor_close(&channel);
     free(shown);
@@ -107,12 +108,12 @@ static bool ask_and_wait(struct approvals *approvals, const struct needs *needs,
 bool approvals_await(struct approvals *approvals, const struct strings *words, int proxy_channel,
                      struct rights *rights, struct error *error)
 {
-    struct needs needs;
-    bool may_run = approvals_review(approvals, words, approvals->site->workspace, &needs, error)
-        && (!needs.asked.count || ask_and_wait(approvals, &needs, words, proxy_channel, error));
+    struct required_rights required;
+    bool may_run = approvals_review(approvals, words, approvals->boundary->workspace, &required, error)
+        && (!required.asked.count || ask_and_wait(approvals, &required, words, proxy_channel, error));
 
     if (may_run)
-        needs_to_rights(&needs, rights);
-    needs_free(&needs);
+        required_rights_grant(&required, rights);
+    required_rights_free(&required);
     return may_run || fail_within(error, "the command did not run");
 }

@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#include "base/memory.h"
 #include "launcher/permissions/load.h"
+#include "lib/base/memory.h"
 
 enum { WIDTH = 100, INDENT = 11 };
 
@@ -32,7 +32,7 @@ static void add_heading(struct text *text, const struct permission_rule *rule)
     text_printf(text, " for %s", subject_names[rule->kind]);
 }
 
-void listing_add_permissions(struct text *text, const struct site *site,
+void listing_add_permissions(struct text *text, const struct boundary *boundary,
                              const struct permissions *permissions)
 {
     size_t line_start = 0;
@@ -42,7 +42,7 @@ void listing_add_permissions(struct text *text, const struct site *site,
     for (const struct permission_rule *rule = permissions->rules;
          rule && rule < permissions->rules + permissions->count; rule++) {
         bool goes_on = rule > permissions->rules && says_the_same(rule - 1, rule);
-        char *subject = permissions_spell(site, rule);
+        char *subject = permissions_spell(boundary, rule);
 
         text_add(text, goes_on ? "," : "");
         if (!goes_on || text->size - line_start + strlen(subject) > WIDTH) {

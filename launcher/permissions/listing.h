@@ -1,8 +1,8 @@
 /* The rules as --check prints them. */
 #pragma once
 
+#include "launcher/paths/boundary.h"
 #include "launcher/permissions/permissions.h"
-#include "launcher/run/site.h"
 
-void listing_add_permissions(struct text *text, const struct site *site,
+void listing_add_permissions(struct text *text, const struct boundary *boundary,
                              const struct permissions *permissions);

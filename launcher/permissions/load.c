@@ -3,13 +3,13 @@
 #include <errno.h>
 #include <string.h>
 
-#include "base/file.h"
-#include "base/memory.h"
-#include "base/spelling.h"
-#include "launcher/box/profile.h"
-#include "launcher/home/homes.h"
+#include "launcher/paths/homes.h"
 #include "launcher/permissions/programs.h"
 #include "launcher/permissions/wildcards.h"
+#include "lib/base/file.h"
+#include "lib/base/memory.h"
+#include "lib/base/profile.h"
+#include "lib/base/spelling.h"
 
 #define STRICT_PRESET "permissions/strict.yaml"
 #define EXAMPLE "{path: ./data, ask: [delete]}"
@@ -19,7 +19,7 @@ static const char *const rule_keys[] = {"path", "program", "command", "tool", "a
 
 struct loader {
     struct permissions *permissions;
-    const struct site *site;
+    const struct boundary *boundary;
     struct links *links;
     bool is_preset;
     size_t subject_count;
@@ -44,9 +44,10 @@ static char *expand_path(const struct loader *loader, const struct yaml_node *no
     struct cursor rest = cursor_of(node->text);
 
     if (cursor_equals(rest, "~") || cursor_starts_with(rest, "~/"))
-        return format_string("%s%s", loader->site->places.home, node->text + 1);
+        return format_string("%s%s", loader->boundary->user_home, node->text + 1);
     if (cursor_equals(rest, ".") || cursor_starts_with(rest, "./") || cursor_starts_with(rest, "../"))
-        return format_string("%s/%s", site_original(loader->site, loader->site->workspace), node->text);
+        return format_string("%s/%s", boundary_original(loader->boundary, loader->boundary->workspace),
+                             node->text);
     if (cursor_starts_with(rest, "/"))
         return copy_string(node->text);
     yaml_fail(node, loader->error,
@@ -60,12 +61,12 @@ static char *expand_path(const struct loader *loader, const struct yaml_node *no
  */
 static void add_for_copies(struct loader *loader, struct permission_rule rule)
 {
-    const struct site *site = loader->site;
+    const struct boundary *boundary = loader->boundary;
     const char *folder = rule.subject;
 
-    for (size_t i = 0; i < site->originals.count; i++) {
-        if (path_is_within(site->originals.items[i], folder)) {
-            rule.subject = format_string("%s%s", site->copies, folder[1] ? folder : "");
+    for (size_t i = 0; i < boundary->originals.count; i++) {
+        if (path_is_within(boundary->originals.items[i], folder)) {
+            rule.subject = format_string("%s%s", boundary->copies, folder[1] ? folder : "");
             permissions_add(loader->permissions, &rule);
             free(rule.subject);
             return;
@@ -80,7 +81,7 @@ static bool add_wildcard(struct loader *loader, const struct yaml_node *node, st
     if (!pattern)
         return yaml_locate(node, loader->error);
     rule.kind = SUBJECT_PATTERN;
-    rule.subject = format_string("%s/%s", loader->site->workspace, pattern);
+    rule.subject = format_string("%s/%s", loader->boundary->workspace, pattern);
     permissions_add(loader->permissions, &rule);
     free(rule.subject);
     free(pattern);
@@ -91,22 +92,23 @@ static bool add_wildcard(struct loader *loader, const struct yaml_node *node, st
  * anyway, and is all there is where the box's home has a link. Another workspace's home is out of reach. */
 static void add_for_home(struct loader *loader, struct permission_rule rule)
 {
-    const struct site *site = loader->site;
-    const char *name = homes_name_in_own(site->fake_home, site_original(site, site->workspace), rule.subject);
+    const struct boundary *boundary = loader->boundary;
+    const char *name = homes_name_in_own(boundary->fake_home,
+                                         boundary_original(boundary, boundary->workspace), rule.subject);
 
     if (!name)
         return;
 
-    char *copy = format_string("%s%s", site->home, name);
+    char *copy = format_string("%s%s", boundary->home, name);
     struct permission_rule for_copy = rule;
     unsigned stated = 0;
 
-    for_copy.subject = site_resolve(site, copy, NULL);
+    for_copy.subject = boundary_resolve(boundary, copy, NULL);
     if (for_copy.subject)
         permissions_add(loader->permissions, &for_copy);
     for (size_t i = 0; i < COUNT_OF(rule.rights); i++)
         stated |= rule.rights[i] &= ~RIGHTS_TO_CHANGE;
-    if (stated && name == rule.subject + strlen(site->fake_home))
+    if (stated && name == rule.subject + strlen(boundary->fake_home))
         permissions_add(loader->permissions, &rule);
     free(for_copy.subject);
     free(copy);
@@ -125,10 +127,10 @@ static bool add_path(struct loader *loader, const struct yaml_node *node, struct
     char *path = expand_path(loader, node);
     if (!path)
         return false;
-    rule->subject = site_trace(loader->site, path, loader->links, loader->error);
+    rule->subject = boundary_trace(loader->boundary, path, loader->links, loader->error);
 
     bool is_fine = rule->subject != NULL;
-    if (is_fine && path_is_within(rule->subject, loader->site->fake_home)) {
+    if (is_fine && path_is_within(rule->subject, loader->boundary->fake_home)) {
         add_for_home(loader, *rule);
     } else if (is_fine) {
         add_path_rule(loader, rule);
@@ -296,43 +298,43 @@ static bool add_document(struct loader *loader, const struct yaml_node *root)
         return yaml_fail(version, loader->error, "only \"version: 1\" can be read; correct it, or upgrade");
 
     bool done = true;
-    loader->programs.site = loader->site;
+    loader->programs.boundary = loader->boundary;
     for (size_t i = 0; done && rules && i < rules->count; i++)
         done = add_rule(loader, rules->items[i]);
     programs_free(&loader->programs);
     return done;
 }
 
-bool permissions_read(struct permissions *permissions, const struct site *site, const struct yaml_node *root,
-                      struct links *links, struct error *error)
+bool permissions_read(struct permissions *permissions, const struct boundary *boundary,
+                      const struct yaml_node *root, struct links *links, struct error *error)
 {
-    return add_document(&(struct loader){permissions, site, links, .error = error}, root);
+    return add_document(&(struct loader){permissions, boundary, links, .error = error}, root);
 }
 
 /* Fails if the box could change the rules' file, or one of the `links` by which they name their paths. */
-static bool settle_grants(struct site *site, const struct permissions *permissions, const struct links *links,
-                          struct error *error)
+static bool settle_grants(struct boundary *boundary, const struct permissions *permissions,
+                          const struct links *links, struct error *error)
 {
     for (size_t i = 0; i < permissions->count; i++) {
         const struct permission_rule *rule = &permissions->rules[i];
 
         if ((rule->rights[PERMISSION_ALLOW] | rule->rights[PERMISSION_ASK]) & RIGHTS_TO_CHANGE
-            && !site_is_writable(site, rule->subject))
-            strings_add(&site->granted, rule->subject);
+            && !boundary_is_writable(boundary, rule->subject))
+            strings_add(&boundary->granted, rule->subject);
     }
-    if (!site_trusts_links(site, links, error))
+    if (!boundary_trusts_links(boundary, links, error))
         return fail_within(error, "%s", permissions->file);
 
-    char *file = site_resolve(site, permissions->file, error);
+    char *file = boundary_resolve(boundary, permissions->file, error);
     bool is_fine = file
-        && (!site_is_writable(site, file)
+        && (!boundary_is_writable(boundary, file)
             || fail(error, "%s lies where the box could write it; rule files can never be opened for writing",
                     file));
     free(file);
     return is_fine;
 }
 
-static bool add_users(struct permissions *permissions, struct site *site, struct error *error)
+static bool add_users(struct permissions *permissions, struct boundary *boundary, struct error *error)
 {
     struct text content = {0};
     struct links links = {0};
@@ -344,8 +346,8 @@ static bool add_users(struct permissions *permissions, struct site *site, struct
     struct yaml_node *root = file_read(permissions->file, PERMISSIONS_SIZE_LIMIT, &content, error)
         ? yaml_parse(permissions->file, text_cursor(&content), error)
         : NULL;
-    bool done = root && permissions_read(permissions, site, root, &links, error)
-        && settle_grants(site, permissions, &links, error);
+    bool done = root && permissions_read(permissions, boundary, root, &links, error)
+        && settle_grants(boundary, permissions, &links, error);
 
     links_free(&links);
     yaml_release(root);
@@ -353,23 +355,26 @@ static bool add_users(struct permissions *permissions, struct site *site, struct
     return done;
 }
 
-static bool add_strict(struct permissions *permissions, const struct site *site, struct error *error)
+static bool add_strict(struct permissions *permissions, const struct boundary *boundary, struct error *error)
 {
     struct yaml_node *root = yaml_parse("--strict", cursor_of(profile_text(STRICT_PRESET)), error);
-    bool done = root && add_document(&(struct loader){permissions, site, NULL, true, .error = error}, root);
+    bool done =
+        root && add_document(&(struct loader){permissions, boundary, NULL, true, .error = error}, root);
 
     yaml_release(root);
     return done;
 }
 
-bool permissions_load(struct permissions *permissions, struct site *site, bool is_strict, struct error *error)
+bool permissions_load(struct permissions *permissions, struct boundary *boundary, bool is_strict,
+                      struct error *error)
 {
-    return add_users(permissions, site, error) && (!is_strict || add_strict(permissions, site, error));
+    return add_users(permissions, boundary, error)
+        && (!is_strict || add_strict(permissions, boundary, error));
 }
 
-char *permissions_spell(const struct site *site, const struct permission_rule *rule)
+char *permissions_spell(const struct boundary *boundary, const struct permission_rule *rule)
 {
-    const char *path = rule->subject, *folders[] = {site->workspace, site->places.home};
+    const char *path = rule->subject, *folders[] = {boundary->workspace, boundary->user_home};
 
     for (size_t i = 0; i < COUNT_OF(folders); i++) {
         if ((rule->kind == SUBJECT_PATH || rule->kind == SUBJECT_PATTERN) && folders[i][1]

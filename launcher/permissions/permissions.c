@@ -3,8 +3,8 @@
 #include <fnmatch.h>
 #include <string.h>
 
-#include "base/memory.h"
-#include "launcher/box/path.h"
+#include "launcher/os/path.h"
+#include "lib/base/memory.h"
 
 const char *const right_names[] = {"read", "write", "create", "delete", "execute", "run", "network", NULL};
 const char *const subject_names[] = {"path", "command", "tool", "path"};

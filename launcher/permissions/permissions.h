@@ -1,8 +1,8 @@
 /* What the agent may do, as rules, and the decision that follows from them. Nothing here does I/O. */
 #pragma once
 
-#include "base/text.h"
-#include "launcher/box/rights.h"
+#include "launcher/plan/rights.h"
+#include "lib/base/text.h"
 
 /* Beside those of `enum right`, which are for paths. */
 enum { RIGHT_RUN = RIGHTS_ALL + 1, RIGHT_NETWORK = RIGHT_RUN << 1 };

@@ -3,16 +3,17 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/file.h"
-#include "base/memory.h"
-#include "launcher/box/profile.h"
+#include "lib/base/file.h"
+#include "lib/base/memory.h"
+#include "lib/base/profile.h"
 
-static void add_real(const struct site *site, const char *folder, const char *name, struct strings *paths)
+static void add_real(const struct boundary *boundary, const char *folder, const char *name,
+                     struct strings *paths)
 {
     char *named = format_string("%s/%s", folder, name);
-    char *path = access(named, X_OK) == 0 ? site_resolve(site, named, NULL) : NULL;
+    char *path = access(named, X_OK) == 0 ? boundary_resolve(boundary, named, NULL) : NULL;
 
-    if (path && !site_is_writable(site, path) && !strings_contain(paths, path))
+    if (path && !boundary_is_writable(boundary, path) && !strings_contain(paths, path))
         strings_add(paths, path);
     free(path);
     free(named);
@@ -21,7 +22,7 @@ static void add_real(const struct site *site, const char *folder, const char *na
 /* The box's PATH is the user's, then the folder of dsh's Node, then the system's. */
 static void list_folders(struct programs *programs)
 {
-    char *node = path_resolve_from(programs->site->root, cursor_of("node"));
+    char *node = path_resolve_from(programs->boundary->root, cursor_of("node"));
     char *beside_node = folder_of(node ? node : "/");
     char *all = format_string("%s:%s:/usr/bin:/bin", getenv("PATH") ? getenv("PATH") : "", beside_node);
 
@@ -29,7 +30,7 @@ static void list_folders(struct programs *programs)
         char *folder = cursor_copy(item);
 
         if (folder[0] == '/')
-            add_real(programs->site, folder, ".", &programs->folders);
+            add_real(programs->boundary, folder, ".", &programs->folders);
         free(folder);
     }
     free(all);
@@ -42,7 +43,7 @@ void programs_find(struct programs *programs, const char *name, struct strings *
     if (!programs->folders.count)
         list_folders(programs);
     for (size_t i = 0; i < programs->folders.count; i++)
-        add_real(programs->site, programs->folders.items[i], name, paths);
+        add_real(programs->boundary, programs->folders.items[i], name, paths);
 }
 
 void programs_add_parts(struct programs *programs, struct strings *paths)
@@ -57,7 +58,7 @@ void programs_add_parts(struct programs *programs, struct strings *paths)
                           strcmp(path_name(folder), "shims") == 0 ? "manager-part" : "strict-part", &names);
         }
         for (size_t j = 0; j < names.count; j++)
-            add_real(programs->site, above, names.items[j], paths);
+            add_real(programs->boundary, above, names.items[j], paths);
         strings_free(&names);
         free(above);
         free(folder);

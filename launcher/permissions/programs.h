@@ -1,11 +1,11 @@
 /* Where a command finds a program by its name. */
 #pragma once
 
-#include "launcher/run/site.h"
+#include "launcher/paths/boundary.h"
 
-/* Set the site; the rest starts as zero, and saves work from one search to the next. */
+/* Set the boundary; the rest starts as zero, and saves work from one search to the next. */
 struct programs {
-    const struct site *site;
+    const struct boundary *boundary;
     struct strings folders;    /* those of the box's PATH, each once */
     struct strings with_parts; /* the folders whose parts have been given */
 };

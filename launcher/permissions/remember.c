@@ -2,10 +2,10 @@
 
 #include <string.h>
 
-#include "base/memory.h"
 #include "launcher/permissions/load.h"
-#include "policy/draft.h"
-#include "policy/splice.h"
+#include "lib/base/memory.h"
+#include "lib/policy/draft.h"
+#include "lib/policy/yaml_edit.h"
 
 static bool allows(const struct permissions *permissions, const struct permission_rule *wanted)
 {
@@ -20,10 +20,10 @@ static bool allows(const struct permissions *permissions, const struct permissio
     return !missing;
 }
 
-static cJSON *to_item(const struct site *site, const struct permission_rule *rule)
+static cJSON *to_item(const struct boundary *boundary, const struct permission_rule *rule)
 {
     cJSON *item = cJSON_CreateObject();
-    char *subject = permissions_spell(site, rule);
+    char *subject = permissions_spell(boundary, rule);
 
     cJSON_AddStringToObject(item, subject_names[rule->kind], subject);
 
@@ -36,38 +36,38 @@ static cJSON *to_item(const struct site *site, const struct permission_rule *rul
 }
 
 /* Adds to `missing` the granted rules that the draft lacks, and returns its tree; or NULL. */
-static struct yaml_node *compare(const struct site *site, const struct draft *draft,
+static struct yaml_node *compare(const struct boundary *boundary, const struct draft *draft,
                                  const struct permissions *granted, cJSON *missing, struct error *error)
 {
     struct yaml_node *root = yaml_parse(draft->name, text_cursor(&draft->content), error);
     struct permissions written = {0};
 
-    if (root && !permissions_read(&written, site, root, NULL, error)) {
+    if (root && !permissions_read(&written, boundary, root, NULL, error)) {
         yaml_release(root);
         root = NULL;
     }
     for (size_t i = 0; i < granted->count; i++)
         if (!allows(&written, &granted->rules[i]))
-            cJSON_AddItemToArray(missing, to_item(site, &granted->rules[i]));
+            cJSON_AddItemToArray(missing, to_item(boundary, &granted->rules[i]));
     permissions_free(&written);
     return root;
 }
 
-static bool extend(const struct site *site, struct draft *draft, const struct permissions *granted,
+static bool extend(const struct boundary *boundary, struct draft *draft, const struct permissions *granted,
                    struct error *error)
 {
     cJSON *missing = cJSON_CreateArray(), *left = cJSON_CreateArray();
-    struct yaml_node *before = compare(site, draft, granted, missing, error), *after = NULL;
+    struct yaml_node *before = compare(boundary, draft, granted, missing, error), *after = NULL;
 
     if (before) {
-        struct splice splice = {text_cursor(&draft->content), before};
+        struct yaml_edit editing = {text_cursor(&draft->content), before};
         struct text extended = {0};
 
-        splice_append(&splice, "rules", missing);
-        splice_finish(&splice, &extended);
+        yaml_edit_append(&editing, "rules", missing);
+        yaml_edit_finish(&editing, &extended);
         text_free(&draft->content);
         draft->content = extended;
-        after = compare(site, draft, granted, left, error);
+        after = compare(boundary, draft, granted, left, error);
     }
 
     bool done = after && (!left->child || fail(error, "the rule does not fit into %s", draft->name));
@@ -78,12 +78,12 @@ static bool extend(const struct site *site, struct draft *draft, const struct pe
     return done;
 }
 
-bool permissions_remember(const struct site *site, const char *file, const struct permissions *granted,
-                          struct error *error)
+bool permissions_remember(const struct boundary *boundary, const char *file,
+                          const struct permissions *granted, struct error *error)
 {
     struct draft draft;
     bool done = draft_open(&draft, file, "launcher/permissions/assets/new-permissions.yaml", error)
-        && extend(site, &draft, granted, error) && draft_save(&draft, error);
+        && extend(boundary, &draft, granted, error) && draft_save(&draft, error);
 
     draft_close(&draft);
     return done;

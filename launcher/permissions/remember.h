@@ -1,10 +1,10 @@
 /* Writes the rules of an "always" into permissions.yaml. */
 #pragma once
 
+#include "launcher/paths/boundary.h"
 #include "launcher/permissions/permissions.h"
-#include "launcher/run/site.h"
 
 /* Appends each rule's "allow", and keeps every other byte. Makes the whole edit or none of it, under a lock.
  * Leaves a file that does not load, or would not, as it is. */
-bool permissions_remember(const struct site *site, const char *file, const struct permissions *granted,
-                          struct error *error);
+bool permissions_remember(const struct boundary *boundary, const char *file,
+                          const struct permissions *granted, struct error *error);

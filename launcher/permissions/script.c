@@ -3,10 +3,10 @@
 #include <ctype.h>
 #include <string.h>
 
-#include "base/memory.h"
-#include "launcher/box/path.h"
+#include "launcher/os/path.h"
 #include "launcher/permissions/syntax.h"
 #include "launcher/permissions/word.h"
+#include "lib/base/memory.h"
 
 /* A walk through one shell line, in the order written. */
 struct walk {

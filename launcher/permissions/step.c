@@ -3,9 +3,9 @@
 #include <ctype.h>
 #include <string.h>
 
-#include "base/memory.h"
-#include "launcher/box/path.h"
-#include "launcher/box/profile.h"
+#include "launcher/os/path.h"
+#include "lib/base/memory.h"
+#include "lib/base/profile.h"
 
 static const struct strings *patterns_of(enum step_kind kind)
 {

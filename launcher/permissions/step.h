@@ -1,8 +1,8 @@
 /* One simple command, and the patterns that rules and profiles/permissions/commands.txt match it with. */
 #pragma once
 
-#include "base/cursor.h"
-#include "base/string_list.h"
+#include "lib/base/cursor.h"
+#include "lib/base/string_list.h"
 
 /* Stands in a word for what only the shell will know: a variable, a wildcard, a command's output. */
 #define UNKNOWN "\x01"

@@ -4,9 +4,9 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/embedded.h"
-#include "base/file.h"
-#include "launcher/box/process.h"
+#include "lib/base/embedded.h"
+#include "lib/base/file.h"
+#include "lib/process/process.h"
 
 enum { TREE_LIMIT = 32 << 20 };
 

@@ -1,7 +1,7 @@
 /* A shell line's syntax tree, from shfmt. */
 #pragma once
 
-#include "base/json.h"
+#include "lib/base/json.h"
 
 #define SYNTAX_PROGRAM "shfmt"
 

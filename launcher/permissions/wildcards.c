@@ -3,8 +3,8 @@
 #include <ctype.h>
 #include <string.h>
 
-#include "base/memory.h"
 #include "launcher/permissions/load.h"
+#include "lib/base/memory.h"
 
 #define ANY_FOLDERS "**/"
 
@@ -80,6 +80,14 @@ bool wildcard_matches(const char *pattern, const char *path)
     return matches_rest(cursor_of(pattern), cursor_of(path));
 }
 
+static bool is_match(const struct permission_rule *rule, const char *workspace, const char *path)
+{
+    struct cursor inside = cursor_of(path);
+
+    return cursor_skip(&inside, workspace) && cursor_skip(&inside, "/")
+        && wildcard_matches(rule->subject + strlen(workspace) + 1, inside.data);
+}
+
 /* A link is only a name for what it leads to. The box could have made it, so it can only take rights away. */
 static bool add_match(struct permissions *permissions, struct permission_rule rule, const char *workspace,
                       const char *path)
@@ -110,27 +118,36 @@ static bool add_match(struct permissions *permissions, struct permission_rule ru
     return !is_new || count < PERMISSIONS_RULE_LIMIT;
 }
 
-bool wildcards_expand(struct permissions *permissions, const char *workspace, const char *folder,
-                      const struct walk_entry *entries, size_t count, struct error *error)
+void wildcards_match(const struct permissions *permissions, const char *workspace, const char *folder,
+                     const struct walk_entry *entries, size_t count, struct strings *matches)
 {
-    bool has_room = true;
+    for (size_t i = 0; i < permissions->count && path_is_within(folder, workspace); i++) {
+        const struct permission_rule *rule = &permissions->rules[i];
 
-    for (size_t i = 0; has_room && i < permissions->count && path_is_within(folder, workspace); i++) {
-        struct permission_rule rule = permissions->rules[i];
-
-        for (size_t j = 0; has_room && rule.kind == SUBJECT_PATTERN && j < count; j++) {
-            const char *pattern = rule.subject + strlen(workspace) + 1;
-
-            if (!matches_part(cursor_of(path_name(rule.subject)), cursor_of(entries[j].name)))
+        for (size_t j = 0; rule->kind == SUBJECT_PATTERN && j < count; j++) {
+            if (!matches_part(cursor_of(path_name(rule->subject)), cursor_of(entries[j].name)))
                 continue;
 
             char *path = format_string("%s/%s", folder, entries[j].name);
-            has_room = !wildcard_matches(pattern, path + strlen(workspace) + 1)
-                || add_match(permissions, rule, workspace, path)
-                || fail(error, "%s:%zu: wildcards match more than %d paths; name folders in place of files",
-                        permissions->file, rule.line, PERMISSIONS_RULE_LIMIT);
+            if (is_match(rule, workspace, path))
+                strings_add(matches, path);
             free(path);
         }
     }
-    return has_room;
+}
+
+bool wildcards_expand(struct permissions *permissions, const char *workspace, const struct strings *matches,
+                      struct error *error)
+{
+    for (size_t i = 0; i < permissions->count; i++) {
+        struct permission_rule rule = permissions->rules[i];
+
+        for (size_t j = 0; rule.kind == SUBJECT_PATTERN && j < matches->count; j++)
+            if (is_match(&rule, workspace, matches->items[j])
+                && !add_match(permissions, rule, workspace, matches->items[j]))
+                return fail(error,
+                            "%s:%zu: wildcards match more than %d paths; name folders in place of files",
+                            permissions->file, rule.line, PERMISSIONS_RULE_LIMIT);
+    }
+    return true;
 }

@@ -2,8 +2,9 @@
  * workspace is walked gets a rule of its own. */
 #pragma once
 
+#include "launcher/os/walk.h"
 #include "launcher/permissions/permissions.h"
-#include "launcher/run/walk.h"
+#include "lib/base/string_list.h"
 
 /* A pattern as the user typed it. Returns it relative to the workspace, allocated; or NULL. */
 char *wildcard_parse(const char *typed, struct error *error);
@@ -11,6 +12,9 @@ char *wildcard_parse(const char *typed, struct error *error);
  * matter, as on a Mac's disk. */
 bool wildcard_matches(const char *pattern, const char *path);
 
-/* Adds the rules for one folder's entries. False once there would be more than PERMISSIONS_RULE_LIMIT. */
-bool wildcards_expand(struct permissions *permissions, const char *workspace, const char *folder,
-                      const struct walk_entry *entries, size_t count, struct error *error);
+/* Adds the paths of those of a folder's entries that a wildcard matches. */
+void wildcards_match(const struct permissions *permissions, const char *workspace, const char *folder,
+                     const struct walk_entry *entries, size_t count, struct strings *matches);
+/* Adds the rules for such paths. False once there would be more than PERMISSIONS_RULE_LIMIT. */
+bool wildcards_expand(struct permissions *permissions, const char *workspace, const struct strings *matches,
+                      struct error *error);

@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#include "base/text.h"
 #include "launcher/permissions/step.h"
+#include "lib/base/text.h"
 
 static void add_literal(struct text *text, struct cursor rest, bool is_quoted)
 {

@@ -3,33 +3,33 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "base/channel.h"
-#include "base/clock.h"
-#include "base/memory.h"
-#include "base/text.h"
-#include "launcher/box/process.h"
-#include "launcher/box/stage.h"
+#include "lib/base/clock.h"
+#include "lib/base/memory.h"
+#include "lib/base/text.h"
+#include "lib/process/helper.h"
 
 #ifdef __APPLE__
 #define OPENER "open"
 #else
 #define OPENER "xdg-open"
 #endif
+#define NOT_OPENED OPENER " could not open a browser"
 
-enum { PATIENCE_MS = 2000, POLL_US = 10 * 1000 };
+enum { TIMEOUT_MS = 2000, POLL_US = 10 * 1000 };
 
-static int deputy = -1; /* the channel to it */
+static struct helper helper;
 
 /* The opener runs helpers by name, and a box may have written to a folder on PATH. */
-static void add_safe_path(const struct site *site, struct cursor folders, struct strings *environment)
+static void add_safe_path(const struct boundary *boundary, struct cursor folders, struct strings *environment)
 {
     struct text path = {0};
     struct cursor folder;
 
     while (cursor_take_item(&folders, ':', &folder)) {
-        char *name = cursor_copy(folder), *real = name[0] == '/' ? site_resolve(site, name, NULL) : NULL;
+        char *name = cursor_copy(folder),
+             *real = name[0] == '/' ? boundary_resolve(boundary, name, NULL) : NULL;
 
-        if (real && site_is_trusted(site, real))
+        if (real && boundary_is_trusted(boundary, real))
             text_printf(&path, "%s%s", path.size ? ":" : "", name);
         free(real);
         free(name);
@@ -38,20 +38,20 @@ static void add_safe_path(const struct site *site, struct cursor folders, struct
     text_free(&path);
 }
 
-static void add_environment(const struct site *site, struct strings *environment)
+static void add_environment(const struct boundary *boundary, struct strings *environment)
 {
     for (char **variable = environ; *variable; variable++) {
         struct cursor rest = cursor_of(*variable);
 
         if (cursor_skip(&rest, "PATH="))
-            add_safe_path(site, rest, environment);
+            add_safe_path(boundary, rest, environment);
         else
             strings_add(environment, *variable);
     }
 }
 
 /* An opener that has started a new browser stays until that ends. */
-static bool run_opener(const struct strings *words, const struct strings *environment)
+static bool run_opener(const struct strings *words, const struct strings *environment, struct error *error)
 {
     pid_t pid = process_start(&(struct process){.words = words->items,
                                                 .environment = environment->items,
@@ -61,85 +61,66 @@ static bool run_opener(const struct strings *words, const struct strings *enviro
                               NULL);
     int status = 0;
 
-    for (uint64_t deadline = clock_ms() + PATIENCE_MS;
+    for (uint64_t deadline = clock_ms() + TIMEOUT_MS;
          pid > 0 && !waitpid(pid, &status, WNOHANG) && clock_ms() < deadline;)
         usleep(POLL_US);
-    return pid > 0 && status == 0;
+    return (pid > 0 && status == 0) || fail(error, NOT_OPENED);
 }
 
-static _Noreturn void be_deputy(int channel)
+static void open_on_request(void *unused, int channel)
 {
-    setsid();
-    process_close_others(&(struct descriptors){&channel, 1});
-    for (cJSON *order; (order = channel_receive(channel, NULL, NULL)); cJSON_Delete(order)) {
+    for (struct message order; (order = message_receive(channel, LAUNCHER_TO_BROWSER_HELPER)).type;
+         message_free(&order)) {
         struct strings words = {0}, environment = {0};
+        struct error error;
 
-        stage_take_words(order, "words", &words);
-        stage_take_words(order, "environment", &environment);
-        stage_send(channel, stage_message(run_opener(&words, &environment) ? "opened" : "failed"), -1);
+        message_texts(&order, "words", &words);
+        message_texts(&order, "environment", &environment);
+        message_send_outcome(channel, run_opener(&words, &environment, &error), &error);
         strings_free(&words);
         strings_free(&environment);
     }
-    _exit(0);
 }
 
-bool browser_leave_deputy(struct error *error)
+bool browser_start_helper(struct error *error)
 {
-    int ends[2];
-
-    if (!process_channel(ends, error))
-        return false;
-
-    pid_t pid = fork();
-    if (pid == 0)
-        be_deputy(ends[1]);
-    deputy = ends[0];
-
-    bool started = pid > 0 || fail_errno(error, "cannot start a process");
-    close(ends[1]);
-    return started;
+    return helper_start(&helper, &(struct helper_task){open_on_request}, error);
 }
 
-static bool ask_deputy(const struct strings *words, const struct strings *environment)
+static bool ask_helper(const struct strings *words, const struct strings *environment, struct error *error)
 {
-    cJSON *order = stage_message("open");
-
-    stage_add_words(order, "words", words);
-    stage_add_words(order, "environment", environment);
-
-    cJSON *reply = stage_send(deputy, order, -1) ? channel_receive(deputy, NULL, NULL) : NULL;
-    bool opened = stage_message_is(reply, "opened");
-    cJSON_Delete(reply);
-    return opened;
+    MESSAGE_SEND(helper.channel, MESSAGE_OPEN, with_texts("words", words),
+                 with_texts("environment", environment));
+    return message_expect(helper.channel, HELPER_TO_PARENT, MESSAGE_READY, NULL, NOT_OPENED, error);
 }
 
-bool browser_open(const struct site *site, const char *url, struct error *error)
+bool browser_open(const struct boundary *boundary, const char *url, struct error *error)
 {
     struct cursor refusal = cursor_of(getenv("DSH_AIRLOCK_NO_BROWSER"));
 
     if (refusal.size && !cursor_equals(refusal, "0"))
         return true;
 
-    char *opener = site_find_program(site, OPENER);
+    char *opener = boundary_find_program(boundary, OPENER);
     if (!opener)
         return fail(error, "there is no " OPENER " to open a browser with");
 
     struct strings words = {0}, environment = {0};
     strings_adopt(&words, opener);
     strings_add(&words, url);
-    add_environment(site, &environment);
+    add_environment(boundary, &environment);
 
-    bool opened = (deputy < 0 ? run_opener : ask_deputy)(&words, &environment);
+    bool opened = (helper.pid ? ask_helper : run_opener)(&words, &environment, error);
     strings_free(&words);
     strings_free(&environment);
-    return opened || fail(error, OPENER " could not open a browser");
+    return opened;
 }
 
-void browser_open_console(const struct site *site, const char *ticket_url)
+void browser_open_console(const struct boundary *boundary, const char *ticket_url)
 {
     struct error error;
 
-    if (!browser_open(site, ticket_url, &error))
+    if (!browser_open(boundary, ticket_url, &error))
         tell_user("%s", error.text);
     tell_user("questions wait in the console; for its URL, run in another terminal: dsh-airlock console");
 }

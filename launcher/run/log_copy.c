@@ -4,23 +4,25 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "audit/store.h"
-#include "base/file.h"
-#include "base/memory.h"
-#include "launcher/box/process.h"
+#include "lib/base/file.h"
+#include "lib/base/memory.h"
+#include "lib/log/store.h"
+#include "lib/process/process.h"
 
-bool log_copy_choose(const struct site *site, const char *chosen, char **destination, struct error *error)
+bool log_copy_choose(const struct boundary *boundary, const char *chosen, char **destination,
+                     struct error *error)
 {
-    char *named = folder_of(chosen), *folder = site_resolve(site, named, error);
-    char *path = folder ? format_string("%s/%s", site_original(site, folder), path_name(chosen)) : NULL;
+    char *named = folder_of(chosen), *folder = boundary_resolve(boundary, named, error);
+    char *path =
+        folder ? format_string("%s/%s", boundary_original(boundary, folder), path_name(chosen)) : NULL;
     struct stat status;
     bool is_fine = path
         && (lstat(path, &status) != 0 || !S_ISDIR(status.st_mode)
             || fail(error, "--log names a file, and %s is a folder", chosen));
 
     *destination = NULL;
-    if (is_fine && site_is_writable(site, path)) {
-        is_fine = folder_make(site_original(site, folder), error);
+    if (is_fine && boundary_is_writable(boundary, path)) {
+        is_fine = folder_make(boundary_original(boundary, folder), error);
         *destination = copy_string(path);
     }
     free(path);
@@ -40,7 +42,7 @@ static bool copy_file(const char *source, const char *name, struct error *error)
 
     int from = open(source, O_RDONLY | O_CLOEXEC), to = store_create(name, error);
     bool copied =
-        to >= 0 && ((from >= 0 && file_pour(from, to)) || fail_errno(error, "cannot write %s", name));
+        to >= 0 && ((from >= 0 && file_copy_all(from, to)) || fail_errno(error, "cannot write %s", name));
     descriptor_close(&from);
     descriptor_close(&to);
     return copied;

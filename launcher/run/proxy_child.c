@@ -3,13 +3,11 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "base/channel.h"
-#include "base/file.h"
-#include "base/memory.h"
-#include "launcher/box/backend.h"
-#include "launcher/box/stage.h"
+#include "launcher/sandbox/backend.h"
+#include "lib/base/file.h"
+#include "lib/base/memory.h"
 
-enum { SEALING_PATIENCE_MS = 10 * 1000 };
+enum { SEALING_TIMEOUT_MS = 10 * 1000 };
 
 /* No key may be among these: on a Mac, a process's environment is no secret. */
 static const char *const inherited[] = {
@@ -32,87 +30,76 @@ static void add_environment(struct strings *variables, const struct places *plac
     free(state);
 }
 
-static cJSON *make_setup(const struct site *site, const struct run_request *request, const char *log,
-                         bool reloads)
+static void send_setup(int channel, const struct run_paths *paths, const struct proxy_request *request,
+                       bool reloads)
 {
-    cJSON *setup = stage_message("setup");
     struct text workspace = {0};
 
-    text_add_printable(&workspace, cursor_of(site_original(site, site->workspace)));
-
-    const char *const members[][2] = {
-        {"allowlist", request->allowlist},      {"log", log},
-        {"project", site->places.project},      {"rules", request->rules},
-        {"workspace", text_string(&workspace)}, {"model", request->model},
-        {"door_title", request->door.title},    {"door_note", request->door.note},
-    };
-    for (size_t i = 0; i < COUNT_OF(members); i++)
-        if (members[i][1])
-            cJSON_AddStringToObject(setup, members[i][0], members[i][1]);
-    cJSON_AddNumberToObject(setup, "door_port", request->door.port);
-    cJSON_AddBoolToObject(setup, "reload", reloads);
-    cJSON_AddBoolToObject(setup, "explain", request->explains);
-    cJSON_AddBoolToObject(setup, "ask", request->asks);
-    cJSON_AddBoolToObject(setup, "console", request->asks);
-    cJSON_AddBoolToObject(setup, "credential", backend_traits.shares_loopback);
+    text_add_printable(&workspace, cursor_of(boundary_original(&paths->boundary, paths->boundary.workspace)));
+    MESSAGE_SEND(channel, MESSAGE_SETUP, with_text("allowlist", request->allowlist),
+                 with_text("rules", request->rules), with_text("log", request->log),
+                 with_text("project", paths->places.project), with_text("workspace", text_string(&workspace)),
+                 with_text("model", request->model), with_flag("reload", reloads),
+                 with_flag("explain", request->explains), with_flag("credential", backend->shares_loopback),
+                 with_flag("ask", request->asks), with_flag("console", request->asks),
+                 with_text("ui_title", request->ui_title), with_text("ui_note", request->ui_note),
+                 with_count("ui_port", request->ui_port));
     text_free(&workspace);
-    return setup;
 }
 
-bool proxy_child_start(struct proxy_child *proxy, const struct site *site, const struct run_request *request,
-                       const char *log, bool reloads, struct error *error)
+bool proxy_child_start(struct helper *proxy, const struct run_paths *paths,
+                       const struct proxy_request *request, bool reloads, struct error *error)
 {
     struct strings environment = {0};
     int ends[2];
 
     if (!process_channel(ends, error))
         return false;
-    add_environment(&environment, &site->places);
+    add_environment(&environment, &paths->places);
 
     char *number = format_string("%d", ends[1]);
-    struct process process = {.words = (char *[]){site->proxy, "serve", "--launcher", number, NULL},
+    struct process process = {.words = (char *[]){paths->proxy, "serve", "--launcher", number, NULL},
                               .environment = environment.items,
                               .streams = {-1, -1, STDERR_FILENO},
                               .kept = {&ends[1], 1},
                               .leaves_terminal = true};
-    *proxy = (struct proxy_child){process_start(&process, error), ends[0]};
+    *proxy = (struct helper){process_start(&process, error), ends[0]};
     close(ends[1]);
-    stage_send(proxy->channel, make_setup(site, request, log, reloads), -1);
+    send_setup(proxy->channel, paths, request, reloads);
     strings_free(&environment);
     free(number);
     return proxy->pid > 0;
 }
 
-cJSON *proxy_child_await(struct proxy_child *proxy, bool *is_bad_input, struct error *error)
+cJSON *proxy_child_await(const struct helper *proxy, bool *is_bad_input, struct error *error)
 {
-    cJSON *reply = channel_receive(proxy->channel, NULL, NULL);
-    const char *message = json_string(reply, "message");
+    struct message reply;
 
-    if (stage_message_is(reply, "ready"))
-        return reply;
-    *is_bad_input = message != NULL;
-    fail(error, "%s", message ? message : "the proxy ended as it started, so nothing was run");
-    cJSON_Delete(reply);
+    if (message_expect(proxy->channel, PROXY_TO_LAUNCHER, MESSAGE_READY, &reply,
+                       "the proxy ended as it started, so nothing was run", error))
+        return reply.body;
+    *is_bad_input = reply.type == MESSAGE_ERROR;
+    message_free(&reply);
     return NULL;
 }
 
-void proxy_child_dismiss(struct proxy_child *proxy)
+void proxy_child_dismiss(const struct helper *proxy)
 {
     if (proxy->pid)
         shutdown(proxy->channel, SHUT_WR);
 }
 
-void proxy_child_end(struct proxy_child *proxy)
+void proxy_child_end(struct helper *proxy)
 {
     if (!proxy->pid)
         return;
     proxy_child_dismiss(proxy);
-    if (proxy->pid > 0 && !descriptor_is_ready(proxy->channel, SEALING_PATIENCE_MS))
+    if (proxy->pid > 0 && !descriptor_is_ready(proxy->channel, SEALING_TIMEOUT_MS))
         kill(proxy->pid, SIGKILL);
 
-    for (cJSON *message; (message = channel_receive(proxy->channel, NULL, NULL)); cJSON_Delete(message))
-        if (stage_message_is(message, "error"))
-            tell_user("%s", json_string(message, "message"));
-    close(proxy->channel);
-    process_wait(&proxy->pid);
+    for (struct message last; (last = message_receive(proxy->channel, PROXY_TO_LAUNCHER)).type;
+         message_free(&last))
+        if (last.type == MESSAGE_ERROR)
+            tell_user("%s", json_string(last.body, "text"));
+    helper_end(proxy);
 }

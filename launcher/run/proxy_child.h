@@ -1,22 +1,29 @@
-/* The run's own airlock-proxy. gate/launcher_link.h has the messages. */
+/* The run's own airlock-proxy. proxy/cli/launcher_link.h has the messages. */
 #pragma once
 
-#include <sys/types.h>
+#include "launcher/paths/run_paths.h"
+#include "lib/process/helper.h"
 
-#include "launcher/run/run.h"
-
-/* The zero value has not started. */
-struct proxy_child {
-    pid_t pid;
-    int channel;
+/* The zero value of each member is the usual choice. All is borrowed. */
+struct proxy_request {
+    const char *allowlist; /* NULL for the project's */
+    const char *log;       /* NULL for a new one in the state folder */
+    const char *rules;     /* a second allowlist document, for the chosen model and search */
+    const char *model;     /* for the log */
+    bool explains;         /* a denial is explained inside the tunnel */
+    bool asks;             /* an unlisted host waits for the user's answer */
+    const char
+        *ui_title; /* unless NULL, the UI proxy is opened; see proxy/ui_proxy/ui_proxy.h for the three */
+    const char *ui_note;
+    uint16_t ui_port;
 };
 
-/* Returns without waiting for it. `log` is NULL for a new file in the state folder. */
-bool proxy_child_start(struct proxy_child *proxy, const struct site *site, const struct run_request *request,
-                       const char *log, bool reloads, struct error *error);
+/* Returns without waiting for it. */
+MUST_CHECK bool proxy_child_start(struct helper *proxy, const struct run_paths *paths,
+                                  const struct proxy_request *request, bool reloads, struct error *error);
 /* The `ready` message, or NULL. `*is_bad_input` says whether a file of the user's was the cause. */
-cJSON *proxy_child_await(struct proxy_child *proxy, bool *is_bad_input, struct error *error);
+cJSON *proxy_child_await(const struct helper *proxy, bool *is_bad_input, struct error *error);
 /* Has it seal the log, and returns at once. */
-void proxy_child_dismiss(struct proxy_child *proxy);
+void proxy_child_dismiss(const struct helper *proxy);
 /* Waits for it to end, and tells the user if the log could not be sealed. */
-void proxy_child_end(struct proxy_child *proxy);
+void proxy_child_end(struct helper *proxy);

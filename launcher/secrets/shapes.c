@@ -3,9 +3,9 @@
 #include <ctype.h>
 #include <string.h>
 
-#include "base/ordinary.h"
-#include "base/text.h"
-#include "launcher/box/profile.h"
+#include "lib/base/ordinary.h"
+#include "lib/base/profile.h"
+#include "lib/base/text.h"
 
 #define TABLE "secrets.txt"
 

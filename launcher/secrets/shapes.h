@@ -2,8 +2,8 @@
  * Nothing here does I/O. */
 #pragma once
 
-#include "base/cursor.h"
-#include "base/string_list.h"
+#include "lib/base/cursor.h"
+#include "lib/base/string_list.h"
 
 enum { SECRET_SIZE_LIMIT = 8192 };
 

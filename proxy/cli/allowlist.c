@@ -1,6 +1,6 @@
-#include "cli/allowlist.h"
+#include "proxy/cli/allowlist.h"
 
-#include "base/text.h"
+#include "lib/base/text.h"
 
 struct policy_source allowlist_source(const struct arguments *arguments, const struct places *places)
 {

@@ -1,9 +1,9 @@
 /* The allowlist that a command is about. */
 #pragma once
 
-#include "cli/command.h"
-#include "policy/edit.h"
-#include "policy/load.h"
+#include "lib/policy/edit.h"
+#include "lib/policy/load.h"
+#include "proxy/cli/command.h"
 
 /* The one that --allowlist names, else the project's, which may be missing. For asking the rules only. */
 struct policy_source allowlist_source(const struct arguments *arguments, const struct places *places);

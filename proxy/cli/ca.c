@@ -1,5 +1,5 @@
-#include "cli/command.h"
-#include "gate/secrets.h"
+#include "lib/keys/placeholders.h"
+#include "proxy/cli/command.h"
 
 static int run(const struct arguments *arguments, const struct places *places)
 {

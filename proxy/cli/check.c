@@ -1,8 +1,8 @@
 #include <string.h>
 
-#include "cli/allowlist.h"
-#include "policy/rule.h"
-#include "policy/url.h"
+#include "lib/policy/rule.h"
+#include "lib/policy/url.h"
+#include "proxy/cli/allowlist.h"
 
 static const struct {
     const char *reason, *explanation;

@@ -1,8 +1,8 @@
 /* A subcommand of airlock-proxy. Each has a file of its own, and a row in main.c. */
 #pragma once
 
-#include "base/options.h"
-#include "base/places.h"
+#include "lib/base/options.h"
+#include "lib/base/places.h"
 
 struct command {
     const char *name;

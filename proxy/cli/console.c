@@ -1,6 +1,6 @@
-#include "base/text.h"
-#include "cli/command.h"
-#include "console/directory.h"
+#include "lib/base/text.h"
+#include "proxy/cli/command.h"
+#include "proxy/console/directory.h"
 
 static void add_entry(struct text *output, const char *url, const char *title, bool as_json)
 {

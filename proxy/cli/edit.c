@@ -2,10 +2,10 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/file.h"
-#include "base/yaml.h"
-#include "cli/allowlist.h"
-#include "policy/npm.h"
+#include "lib/base/file.h"
+#include "lib/base/yaml.h"
+#include "lib/policy/npm.h"
+#include "proxy/cli/allowlist.h"
 
 static bool add_npm(struct edit *edit, const struct places *places, struct error *error)
 {

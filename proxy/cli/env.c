@@ -1,13 +1,13 @@
 #include <string.h>
 
-#include "base/file.h"
-#include "base/memory.h"
-#include "cli/command.h"
-#include "cli/listen_address.h"
-#include "gate/client_environment.h"
-#include "gate/keystore.h"
-#include "gate/secrets.h"
-#include "policy/load.h"
+#include "lib/base/file.h"
+#include "lib/base/memory.h"
+#include "lib/keys/client_environment.h"
+#include "lib/keys/keystore.h"
+#include "lib/keys/placeholders.h"
+#include "lib/policy/load.h"
+#include "proxy/cli/command.h"
+#include "proxy/cli/listen_address.h"
 
 static bool write_bundle(const char *path, const struct arguments *arguments, const struct places *places,
                          struct error *error)

@@ -1,8 +1,8 @@
 #include <string.h>
 
-#include "cli/command.h"
-#include "gate/key_prompt.h"
-#include "gate/keystore.h"
+#include "lib/keys/key_prompt.h"
+#include "lib/keys/keystore.h"
+#include "proxy/cli/command.h"
 
 static void list_keys(const struct places *places, bool as_json)
 {

@@ -1,27 +1,27 @@
-#include "cli/launcher_link.h"
+#include "proxy/cli/launcher_link.h"
 
 #include <string.h>
 #include <unistd.h>
 
-#include "base/channel.h"
-#include "base/memory.h"
-#include "base/random.h"
-#include "cli/asker.h"
-#include "console/console.h"
-#include "door/door.h"
-#include "gate/box_network.h"
-#include "gate/confinement.h"
-#include "gate/keystore.h"
-#include "gate/secrets.h"
-#include "gate/workspace_secrets.h"
+#include "lib/base/memory.h"
+#include "lib/base/random.h"
+#include "lib/ipc/message.h"
+#include "lib/keys/keystore.h"
+#include "lib/keys/placeholders.h"
+#include "proxy/capture/box_network.h"
+#include "proxy/cli/approval_link.h"
+#include "proxy/console/console.h"
+#include "proxy/inspect/workspace_secrets.h"
+#include "proxy/server/confine.h"
+#include "proxy/ui_proxy/ui_proxy.h"
 
 struct link {
     int channel;
-    struct gate *gate;
+    struct server *server;
     struct console *console; /* or NULL */
-    struct asker asker;
-    struct door_settings door_settings;
-    struct door *door; /* or NULL */
+    struct approval_link approval_link;
+    struct ui_proxy_settings ui_proxy_settings;
+    struct ui_proxy *ui_proxy; /* or NULL */
 };
 
 static void add_string(cJSON *object, const char *name, char *allocated)
@@ -31,15 +31,12 @@ static void add_string(cJSON *object, const char *name, char *allocated)
 }
 
 /* A key that is needed but missing gets a placeholder too: it may be stored while the run goes on. */
-static void add_keys(cJSON *ready, const struct gate *gate)
+static void add_keys(const struct server *server, cJSON *placeholders, cJSON *for_commands, cJSON *missing)
 {
-    cJSON *placeholders = cJSON_AddObjectToObject(ready, "placeholders");
-    cJSON *for_commands = cJSON_AddObjectToObject(ready, "command_placeholders");
-    cJSON *missing = cJSON_AddArrayToObject(ready, "missing_keys");
     struct strings names = {0}, required = {0};
 
-    keystore_list(gate->settings.places, &names);
-    policy_required_keys(gate->policy, &required);
+    keystore_list(server->settings.places, &names);
+    policy_required_keys(server->policy, &required);
     for (size_t i = 0; i < required.count; i++) {
         if (!strings_contain(&names, required.items[i])) {
             strings_add(&names, required.items[i]);
@@ -48,24 +45,22 @@ static void add_keys(cJSON *ready, const struct gate *gate)
     }
     /* dsh wants a key even for a model server that needs none. */
     const struct rule *rule;
-    for (size_t i = 0; (rule = policy_rule(gate->policy, i)); i++)
+    for (size_t i = 0; (rule = policy_rule(server->policy, i)); i++)
         if (rule->origin == ORIGIN_RUN && rule->binding->key && !strings_contain(&names, rule->binding->key))
             strings_add(&names, rule->binding->key);
     for (size_t i = 0; i < names.count; i++) {
-        add_string(placeholders, names.items[i], secret_placeholder(gate->settings.secret, names.items[i]));
+        add_string(placeholders, names.items[i], secret_placeholder(server->settings.secret, names.items[i]));
         add_string(for_commands, names.items[i],
-                   secret_command_placeholder(gate->settings.secret, names.items[i]));
+                   secret_command_placeholder(server->settings.secret, names.items[i]));
     }
     strings_free(&names);
     strings_free(&required);
 }
 
 /* On macOS the box may dial a local port itself, but only one on which the proxy would check nothing. */
-static void add_local_ports(cJSON *ready, const struct gate *gate)
+static void add_local_ports(const struct server *server, cJSON *all, cJSON *uninspected)
 {
-    const struct policy *policy = gate->policy;
-    cJSON *all = cJSON_AddArrayToObject(ready, "local_ports");
-    cJSON *uninspected = cJSON_AddArrayToObject(ready, "uninspected_ports");
+    const struct policy *policy = server->policy;
     uint16_t ports[LOCAL_PORT_LIMIT];
     size_t count = policy_local_ports(policy, ports, COUNT_OF(ports));
     struct host name, address;
@@ -76,132 +71,136 @@ static void add_local_ports(cJSON *ready, const struct gate *gate)
         struct decision decision = policy_decide(policy, &name, ports[i]);
 
         cJSON_AddItemToArray(all, cJSON_CreateNumber(ports[i]));
-        if (decision.verdict == VERDICT_ALLOW && !decision.rule->detour && !gate_is_reserved(gate, ports[i])
-            && !policy_binding(policy, &name, ports[i]) && !policy_binding(policy, &address, ports[i]))
+        if (decision.verdict == VERDICT_ALLOW && !decision.rule->detour
+            && !server_is_reserved(server, ports[i]) && !policy_binding(policy, &name, ports[i])
+            && !policy_binding(policy, &address, ports[i]))
             cJSON_AddItemToArray(uninspected, cJSON_CreateNumber(ports[i]));
     }
 }
 
 static void send_ready(const struct link *link)
 {
-    const struct gate *gate = link->gate;
-    const char *company_roots = policy_upstream(gate->policy)->roots;
-    cJSON *ready = cJSON_CreateObject();
+    const struct server *server = link->server;
+    const struct upstream *upstream = policy_upstream(server->policy);
+    char *credential =
+        server->settings.demands_credential ? secret_proxy_credential(server->settings.secret) : NULL;
+    char *ui_url = link->ui_proxy ? ui_proxy_sign_in_url(link->ui_proxy) : NULL;
+    char *ui_ticket_url = link->ui_proxy ? ui_proxy_ticket_url(link->ui_proxy) : NULL;
+    cJSON *placeholders = cJSON_CreateObject(), *for_commands = cJSON_CreateObject();
+    cJSON *missing = cJSON_CreateArray(), *ports = cJSON_CreateArray(), *uninspected = cJSON_CreateArray();
 
-    cJSON_AddStringToObject(ready, "type", "ready");
-    cJSON_AddStringToObject(ready, "log", log_path(gate->log));
-    cJSON_AddStringToObject(ready, "authority", authority_certificate(gate->settings.authority));
-    cJSON_AddStringToObject(ready, "company_roots", company_roots ? company_roots : "");
-    if (gate->settings.demands_credential)
-        add_string(ready, "credential", secret_proxy_credential(gate->settings.secret));
-    if (company_roots)
-        cJSON_AddStringToObject(ready, "company_roots_path", policy_upstream(gate->policy)->roots_path);
-    add_local_ports(ready, gate);
-    if (link->console)
-        cJSON_AddStringToObject(ready, "console", console_ticket_url(link->console));
-    if (link->door) {
-        add_string(ready, "door_url", door_sign_in_url(link->door));
-        add_string(ready, "door_ticket_url", door_ticket_url(link->door));
-    }
-    add_keys(ready, gate);
-    channel_send(link->channel, ready, -1, NULL);
-    cJSON_Delete(ready);
+    add_keys(server, placeholders, for_commands, missing);
+    add_local_ports(server, ports, uninspected);
+    MESSAGE_SEND(link->channel, MESSAGE_READY, with_text("log", log_path(server->log)),
+                 with_text("authority", authority_certificate(server->settings.authority)),
+                 with_text("company_roots", upstream->roots ? upstream->roots : ""),
+                 with_text("company_roots_path", upstream->roots ? upstream->roots_path : NULL),
+                 with_text("credential", credential), with_json("placeholders", placeholders),
+                 with_json("command_placeholders", for_commands), with_json("missing_keys", missing),
+                 with_json("local_ports", ports), with_json("uninspected_ports", uninspected),
+                 with_text("console", link->console ? console_ticket_url(link->console) : NULL),
+                 with_text("ui_url", ui_url), with_text("ui_ticket_url", ui_ticket_url));
+    free(ui_ticket_url);
+    free(ui_url);
+    free(credential);
 }
 
-static void send_error(int channel, const struct error *error)
+/* False for one that is out of place. */
+static bool take_message(struct link *link, struct message *message)
 {
-    cJSON *message = cJSON_CreateObject();
-    struct text printable = {0};
+    struct server *server = link->server;
+    const cJSON *body = message->body;
 
-    text_add_printable(&printable, cursor_of(error->text));
-    cJSON_AddStringToObject(message, "type", "error");
-    cJSON_AddStringToObject(message, "message",
-                            cursor_is_utf8(cursor_of(error->text)) ? error->text : text_string(&printable));
-    if (!channel_send(channel, message, -1, NULL))
-        tell_user("%s", error->text);
-    text_free(&printable);
-    cJSON_Delete(message);
+    switch (message->type) {
+    case MESSAGE_SECRETS:
+        if (server->workspace_secrets)
+            return false;
+        server->workspace_secrets = workspace_secrets_load(json_member(body, "secrets"));
+        return true;
+    case MESSAGE_BOX:
+        box_network_begin(server, source_named(cursor_of(json_string(body, "source"))),
+                          json_flag(body, "offline"));
+        return true;
+    case MESSAGE_LISTEN:
+        return box_network_take(server, cursor_of(json_string(body, "role")), message->fd)
+            && message_take_fd(message) >= 0;
+    case MESSAGE_TICKET:
+        if (json_flag(body, "valid"))
+            table_put(&server->tickets, cursor_of(json_string(body, "credential")), server);
+        else
+            table_remove(&server->tickets, cursor_of(json_string(body, "credential")));
+        return true;
+    case MESSAGE_APPROVALS:
+        approval_link_start(&link->approval_link, server, message_take_fd(message));
+        return true;
+    default:
+        return message->type == MESSAGE_RECEIPT;
+    }
 }
 
 static void on_message(evutil_socket_t channel, short what, void *owner)
 {
     struct link *link = owner;
-    int fd;
-    cJSON *message = channel_receive(channel, &fd, NULL);
-    struct cursor type = cursor_of(json_string(message, "type"));
+    struct message message = message_receive(channel, LAUNCHER_TO_PROXY);
 
-    if (fd >= 0 && cursor_equals(type, "asker")) {
-        asker_start(&link->asker, link->gate, fd);
-    } else if (fd >= 0 && cursor_equals(type, "receipt")) {
-        close(fd);
-    } else if (cursor_equals(type, "box")) {
-        box_network_begin(link->gate, source_named(cursor_of(json_string(message, "source"))),
-                          json_flag(message, "offline"));
-    } else if (cursor_equals(type, "secrets") && !link->gate->workspace_secrets) {
-        link->gate->workspace_secrets = workspace_secrets_load(json_member(message, "secrets"));
-    } else if (cursor_equals(type, "ticket")) {
-        box_network_set_ticket(link->gate, json_string(message, "credential"), json_flag(message, "valid"));
-    } else if (fd < 0 || !box_network_take(link->gate, cursor_of(json_string(message, "role")), fd)) {
-        if (fd >= 0)
-            close(fd);
-        gate_stop(link->gate);
-    }
-    cJSON_Delete(message);
+    if (!take_message(link, &message))
+        server_stop(link->server);
+    message_free(&message);
 }
 
-static void run_gate(struct link *link)
+static void run_server(struct link *link)
 {
     struct event *readable =
-        event_new(link->gate->loop, link->channel, EV_READ | EV_PERSIST, on_message, link);
+        event_new(link->server->loop, link->channel, EV_READ | EV_PERSIST, on_message, link);
 
-    console_attach(link->console, link->gate);
+    console_attach(link->console, link->server);
     event_add(readable, NULL);
     send_ready(link);
-    gate_run(link->gate);
-    asker_stop(&link->asker);
+    server_run(link->server);
+    approval_link_stop(&link->approval_link);
     event_free(readable);
 }
 
-static bool open_door(struct link *link, struct error *error)
+static bool open_ui_proxy(struct link *link, struct error *error)
 {
-    if (!link->door_settings.title)
+    if (!link->ui_proxy_settings.title)
         return true;
-    link->door = door_open(link->gate, &link->door_settings, error);
-    if (link->door && link->console)
-        door_show_bar(link->door, console_origin(link->console),
-                      console_embed(link->console, door_origin(link->door)));
-    return link->door != NULL;
+    link->ui_proxy = ui_proxy_open(link->server, &link->ui_proxy_settings, error);
+    if (link->ui_proxy && link->console)
+        ui_proxy_show_bar(link->ui_proxy, console_origin(link->console),
+                          console_embed(link->console, ui_proxy_origin(link->ui_proxy)));
+    return link->ui_proxy != NULL;
 }
 
 /* Closes the console. */
-static bool serve(struct link *link, struct gate_settings settings, struct error *error)
+static bool serve(struct link *link, struct server_settings settings, struct error *error)
 {
     char *secret = random_token();
 
     settings.secret = secret;
     settings.authority = authority_create(error);
-    link->gate = settings.authority ? gate_open(&settings, error) : NULL;
+    link->server = settings.authority ? server_open(&settings, error) : NULL;
 
-    bool is_confined = link->gate && open_door(link, error) && confine_proxy(link->gate, error);
+    bool is_confined = link->server && open_ui_proxy(link, error) && confine_proxy(link->server, error);
     if (is_confined)
-        run_gate(link);
-    /* This runs the loop once more, in which the door and the console may still get a visitor. */
-    if (link->gate)
-        box_network_finish(link->gate);
-    door_close(link->door);
+        run_server(link);
+    /* This runs the loop once more, in which the UI proxy and the console may still get a visitor. */
+    if (link->server)
+        box_network_finish(link->server);
+    ui_proxy_close(link->ui_proxy);
     console_close(link->console);
 
-    bool is_done = link->gate && gate_close(link->gate, is_confined ? error : NULL) && is_confined;
+    bool is_done = link->server && server_close(link->server, is_confined ? error : NULL) && is_confined;
     authority_free(settings.authority);
     free(secret);
     return is_done;
 }
 
-static struct gate_settings read_setup(const cJSON *setup, const struct places *places)
+static struct server_settings read_setup(const cJSON *setup, const struct places *places)
 {
     const char *allowlist = json_string(setup, "allowlist");
 
-    return (struct gate_settings){
+    return (struct server_settings){
         .places = places,
         .rules = {.path = allowlist ? allowlist : places->allowlist,
                   .may_be_missing = !allowlist,
@@ -217,27 +216,30 @@ static struct gate_settings read_setup(const cJSON *setup, const struct places *
     };
 }
 
-int launcher_link_serve(int channel, uint64_t patience_ms)
+int launcher_link_serve(int channel, uint64_t timeout_ms)
 {
     struct error error;
     struct places places = {0};
-    cJSON *setup = channel_receive(channel, NULL, &error);
-    bool is_done = setup && places_find(&places, json_string(setup, "project"), &error);
+    struct message message;
+    bool is_done = message_expect(channel, LAUNCHER_TO_PROXY, MESSAGE_SETUP, &message,
+                                  "the launcher sent no setup", &error)
+        && places_find(&places, json_string(message.body, "project"), &error);
+    const cJSON *setup = message.body;
 
     if (is_done) {
-        struct gate_settings settings = read_setup(setup, &places);
+        struct server_settings settings = read_setup(setup, &places);
         struct link link = {channel,
-                            .door_settings = {(uint16_t)json_count(setup, "door_port"),
-                                              json_string(setup, "door_title"),
-                                              json_string(setup, "door_note")}};
+                            .ui_proxy_settings = {(uint16_t)json_count(setup, "ui_port"),
+                                                  json_string(setup, "ui_title"),
+                                                  json_string(setup, "ui_note")}};
 
-        settings.patience_ms = patience_ms;
+        settings.timeout_ms = timeout_ms;
         is_done = (!json_flag(setup, "console") || (link.console = console_open(&settings, 0, &error)))
             && serve(&link, settings, &error);
     }
-    if (!is_done)
-        send_error(channel, &error);
+    if (!is_done && !message_send_outcome(channel, false, &error))
+        tell_user("%s", error.text);
     places_free(&places);
-    cJSON_Delete(setup);
+    message_free(&message);
     return is_done ? EXIT_HOLDS : EXIT_BAD_INPUT;
 }

@@ -1,5 +1,5 @@
-#include "cli/allowlist.h"
-#include "policy/listing.h"
+#include "lib/policy/listing.h"
+#include "proxy/cli/allowlist.h"
 
 static int run(const struct arguments *arguments, const struct places *places)
 {

@@ -1,4 +1,4 @@
-#include "cli/listen_address.h"
+#include "proxy/cli/listen_address.h"
 
 #include <string.h>
 

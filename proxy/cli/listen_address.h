@@ -1,8 +1,8 @@
 /* The --listen option, which `serve` and `env` must read alike. */
 #pragma once
 
-#include "base/options.h"
-#include "policy/host.h"
+#include "lib/base/options.h"
+#include "lib/policy/host.h"
 
 /* An address and a port, which may be 0. */
 bool listen_address_read(const struct arguments *arguments, struct endpoint *address, struct error *error);

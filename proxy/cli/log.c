@@ -1,10 +1,10 @@
 #include <time.h>
 
-#include "audit/reader.h"
-#include "audit/store.h"
-#include "audit/wording.h"
-#include "base/memory.h"
-#include "cli/command.h"
+#include "lib/base/memory.h"
+#include "lib/log/reader.h"
+#include "lib/log/store.h"
+#include "lib/log/wording.h"
+#include "proxy/cli/command.h"
 
 enum { FOLLOW_PAUSE_NS = 100 * 1000 * 1000 };
 

@@ -1,8 +1,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/memory.h"
-#include "cli/command.h"
+#include "lib/base/memory.h"
+#include "proxy/cli/command.h"
 
 extern const struct command serve_command, env_command, ca_command, console_command, key_command;
 extern const struct command allow_command, deny_command, trap_command, remove_command;

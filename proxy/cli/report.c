@@ -1,11 +1,11 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "audit/report/bundle.h"
-#include "audit/store.h"
-#include "base/file.h"
-#include "base/memory.h"
-#include "cli/command.h"
+#include "lib/base/file.h"
+#include "lib/base/memory.h"
+#include "lib/log/store.h"
+#include "lib/report/bundle.h"
+#include "proxy/cli/command.h"
 
 static const struct format {
     const char *name;

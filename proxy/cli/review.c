@@ -1,11 +1,11 @@
 #include <string.h>
 
-#include "audit/store.h"
-#include "audit/tally.h"
-#include "audit/wording.h"
-#include "base/memory.h"
-#include "cli/allowlist.h"
-#include "policy/pattern.h"
+#include "lib/base/memory.h"
+#include "lib/log/store.h"
+#include "lib/log/tally.h"
+#include "lib/log/wording.h"
+#include "lib/policy/pattern.h"
+#include "proxy/cli/allowlist.h"
 
 /* The refusals that one answer would settle: the same host on 80 and on 443 is one. */
 struct refusal {

@@ -2,28 +2,28 @@
 #include <limits.h>
 #include <unistd.h>
 
-#include "base/memory.h"
-#include "cli/command.h"
-#include "cli/launcher_link.h"
-#include "cli/listen_address.h"
-#include "console/console.h"
-#include "gate/confinement.h"
-#include "gate/listener.h"
-#include "gate/secrets.h"
-#include "net/socket.h"
+#include "lib/base/memory.h"
+#include "lib/keys/placeholders.h"
+#include "lib/net/socket.h"
+#include "proxy/cli/command.h"
+#include "proxy/cli/launcher_link.h"
+#include "proxy/cli/listen_address.h"
+#include "proxy/connection/listener.h"
+#include "proxy/console/console.h"
+#include "proxy/server/confine.h"
 
-enum { DEFAULT_PATIENCE_MS = 30 * 1000, LONGEST_PATIENCE_SECONDS = 3600 };
+enum { DEFAULT_TIMEOUT_MS = 30 * 1000, LONGEST_TIMEOUT_SECONDS = 3600 };
 
-static bool read_patience(const char *seconds, uint64_t *ms, struct error *error)
+static bool read_timeout(const char *seconds, uint64_t *ms, struct error *error)
 {
     char *end = NULL;
     double value = seconds ? strtod(seconds, &end) : 0;
 
-    *ms = DEFAULT_PATIENCE_MS;
+    *ms = DEFAULT_TIMEOUT_MS;
     if (!seconds)
         return true;
-    if (*end || !(value > 0 && value <= LONGEST_PATIENCE_SECONDS))
-        return fail(error, "--patience takes a number of seconds, up to %d", LONGEST_PATIENCE_SECONDS);
+    if (*end || !(value > 0 && value <= LONGEST_TIMEOUT_SECONDS))
+        return fail(error, "--patience takes a number of seconds, up to %d", LONGEST_TIMEOUT_SECONDS);
     *ms = (uint64_t)(value * 1000);
     return true;
 }
@@ -43,16 +43,16 @@ static int open_listener(struct endpoint *address, struct error *error)
     return fd;
 }
 
-static void greet(const struct gate *gate, const struct console *console, const struct endpoint *address)
+static void greet(const struct server *server, const struct console *console, const struct endpoint *address)
 {
-    const struct gate_settings *settings = &gate->settings;
+    const struct server_settings *settings = &server->settings;
     char text[ENDPOINT_TEXT_SIZE];
 
-    tell_user("logging to %s", log_path(gate->log));
+    tell_user("logging to %s", log_path(server->log));
     if (access(settings->rules.path, F_OK) != 0)
         tell_user("there is no %s, so nothing is allowed; add a host with: airlock-proxy allow HOST",
                   settings->rules.path);
-    if (policy_upstream(gate->policy)->has_proxy && !gate_company_proxy(gate))
+    if (policy_upstream(server->policy)->has_proxy && !server_company_proxy(server))
         tell_user("the upstream proxy is this very proxy, so hosts are reached directly");
     if (settings->demands_credential)
         tell_user("clients need the credential that airlock-proxy env --listen %s prints",
@@ -62,7 +62,8 @@ static void greet(const struct gate *gate, const struct console *console, const 
     tell_user("listening on %s", endpoint_format(address, text));
 }
 
-static struct gate *open_gate(struct endpoint *address, struct gate_settings settings, struct error *error)
+static struct server *open_server(struct endpoint *address, struct server_settings settings,
+                                  struct error *error)
 {
     int fd = open_listener(address, error);
 
@@ -71,16 +72,16 @@ static struct gate *open_gate(struct endpoint *address, struct gate_settings set
     settings.own_port = address->port;
     settings.demands_credential = listen_address_is_shared(address);
 
-    struct gate *gate = gate_open(&settings, error);
-    if (gate)
-        listener_start(gate, fd, ROLE_PROXY);
+    struct server *server = server_open(&settings, error);
+    if (server)
+        listener_start(server, fd, ROLE_PROXY);
     else
         close(fd);
-    return gate;
+    return server;
 }
 
 /* Closes the console. */
-static bool serve_at(struct endpoint address, struct gate_settings settings, struct console *console,
+static bool serve_at(struct endpoint address, struct server_settings settings, struct console *console,
                      struct error *error)
 {
     char *secret = standalone_secret(settings.places, error);
@@ -88,22 +89,22 @@ static bool serve_at(struct endpoint address, struct gate_settings settings, str
     settings.secret = secret;
     settings.authority = secret ? standalone_authority(settings.places, error) : NULL;
 
-    struct gate *gate = settings.authority ? open_gate(&address, settings, error) : NULL;
-    bool is_confined = gate && confine_proxy(gate, error);
+    struct server *server = settings.authority ? open_server(&address, settings, error) : NULL;
+    bool is_confined = server && confine_proxy(server, error);
     if (is_confined) {
-        console_attach(console, gate);
-        greet(gate, console, &address);
-        gate_run(gate);
+        console_attach(console, server);
+        greet(server, console, &address);
+        server_run(server);
     }
     console_close(console);
 
-    bool is_done = gate && gate_close(gate, is_confined ? error : NULL) && is_confined;
+    bool is_done = server && server_close(server, is_confined ? error : NULL) && is_confined;
     authority_free(settings.authority);
     free(secret);
     return is_done;
 }
 
-static bool open_console(const char *port, const struct gate_settings *settings, struct console **console,
+static bool open_console(const char *port, const struct server_settings *settings, struct console **console,
                          struct error *error)
 {
     uint64_t number;
@@ -117,7 +118,7 @@ static bool open_console(const char *port, const struct gate_settings *settings,
 static int run(const struct arguments *arguments, const struct places *places)
 {
     const char *allowlist = arguments_get(arguments, "--allowlist");
-    struct gate_settings settings = {
+    struct server_settings settings = {
         .places = places,
         .rules = {.path = allowlist ? allowlist : places->allowlist,
                   .may_be_missing = !allowlist,
@@ -131,11 +132,11 @@ static int run(const struct arguments *arguments, const struct places *places)
     struct error error;
     uint64_t channel;
 
-    if (!read_patience(arguments_get(arguments, "--patience"), &settings.patience_ms, &error)
+    if (!read_timeout(arguments_get(arguments, "--patience"), &settings.timeout_ms, &error)
         || !listen_address_read(arguments, &address, &error))
         return exit_with(&error);
     if (cursor_to_number(cursor_of(arguments_get(arguments, "--launcher")), 10, INT_MAX, &channel))
-        return launcher_link_serve((int)channel, settings.patience_ms);
+        return launcher_link_serve((int)channel, settings.timeout_ms);
 
     const char *console_port = arguments_get(arguments, "--console");
     struct console *console = NULL;

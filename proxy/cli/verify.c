@@ -1,7 +1,7 @@
-#include "audit/series.h"
-#include "audit/store.h"
-#include "audit/wording.h"
-#include "cli/command.h"
+#include "lib/log/series.h"
+#include "lib/log/store.h"
+#include "lib/log/wording.h"
+#include "proxy/cli/command.h"
 
 static bool gather(struct series *series, const struct strings *paths, const struct places *places,
                    struct error *error)

@@ -1,16 +1,16 @@
 /* What a page can ask for once it has shown the token. Parameters are in the query, and there is no body.
  * A request that must wait is left unanswered, and comes here again when its client is woken. */
-#include "console/service.h"
+#include "proxy/console/service.h"
 
 #include <string.h>
 
-#include "base/memory.h"
-#include "console/parameters.h"
-#include "console/scribe.h"
-#include "gate/questions.h"
-#include "gate/reloader.h"
-#include "net/timer.h"
-#include "policy/listing.h"
+#include "lib/base/memory.h"
+#include "lib/net/timer.h"
+#include "lib/policy/listing.h"
+#include "proxy/console/allowlist_writer.h"
+#include "proxy/console/parameters.h"
+#include "proxy/server/reloader.h"
+#include "proxy/session/questions.h"
 
 enum {
     GATHER_MS = 60, /* so that a burst of changes makes one answer */
@@ -54,7 +54,7 @@ static void get_state(struct client *client, const struct parameters *parameters
         state_add_json(console, number_in(parameters->from), &json);
         answer_json(client, &json);
     } else if (!evtimer_pending(client->timer, NULL)) {
-        uint64_t quiet_ms = state_is_moving(console->gate) ? BUSY_POLL_MS : IDLE_POLL_MS;
+        uint64_t quiet_ms = state_is_moving(console->server) ? BUSY_POLL_MS : IDLE_POLL_MS;
 
         client->awaits_change = number_in(parameters->version) == console->version;
         timer_start(client->timer, client->awaits_change ? quiet_ms : GATHER_MS);
@@ -65,7 +65,7 @@ static void get_rules(struct client *client, const struct parameters *parameters
 {
     struct text json = {0};
 
-    listing_add_json(client->console->gate->policy, &json);
+    listing_add_json(client->console->server->policy, &json);
     answer_json(client, &json);
 }
 
@@ -81,7 +81,7 @@ static void finish_edit(void *owner, const char *reload_failure)
         fail(&error, "the edit is saved, but the old rules stay in force: %s", reload_failure);
         cJSON_AddStringToObject(result, "failure", error.text);
     }
-    for (struct question *open = questions_first(console->gate->questions); open;
+    for (struct question *open = questions_first(console->server->questions); open;
          open = TAILQ_NEXT(open, link))
         open->is_answered_always = false;
     if (console->editor)
@@ -101,21 +101,21 @@ void api_on_edited(void *owner, const cJSON *outcome)
     if (json_string(outcome, "failure"))
         finish_edit(console, NULL);
     else
-        reloader_reload_then(console->gate->reloader, finish_edit, console);
+        reloader_reload_then(console->server->reloader, finish_edit, console);
 }
 
 /* Returns whether the order has just been placed. */
-static bool order_edit(struct client *client, struct scribe_order order)
+static bool order_edit(struct client *client, struct allowlist_writer_order order)
 {
     struct console *console = client->console;
     struct error error;
 
-    if (!console->scribe) {
+    if (!console->writer) {
         client_refuse(client, 409,
                       "the box can write where this allowlist lies, so it is read only once; "
                       "edit it, and start again");
-    } else if (!scribe_is_busy(console->scribe) && !console->edit_outcome) {
-        if (scribe_place(console->scribe, &order, &error))
+    } else if (!allowlist_writer_is_busy(console->writer) && !console->edit_outcome) {
+        if (allowlist_writer_place(console->writer, &order, &error))
             console->editor = client;
         else
             client_refuse(client, 503, error.text);
@@ -126,14 +126,15 @@ static bool order_edit(struct client *client, struct scribe_order order)
 static void post_edit(struct client *client, const struct parameters *parameters)
 {
     if (parameters->action && (parameters->rule || parameters->target))
-        order_edit(client, (struct scribe_order){parameters->action, parameters->rule, parameters->target});
+        order_edit(client,
+                   (struct allowlist_writer_order){parameters->action, parameters->rule, parameters->target});
     else
         client_refuse(client, 400, "an edit needs an action, and a rule or a target");
 }
 
 static void post_answer(struct client *client, const struct parameters *parameters)
 {
-    struct question *question = questions_first(client->console->gate->questions);
+    struct question *question = questions_first(client->console->server->questions);
     char target[ENDPOINT_TEXT_SIZE];
     enum reply reply;
 
@@ -144,11 +145,12 @@ static void post_answer(struct client *client, const struct parameters *paramete
     } else if (!question_offers(question, cursor_of(parameters->reply), &reply)) {
         client_refuse(client, 400,
                       "the reply is once or deny or, where the question offers them, run or always");
-    } else if (reply != REPLY_ALWAYS || question_is_petition(question)) {
+    } else if (reply != REPLY_ALWAYS || question_is_approval(question)) {
         question_reply(question, reply);
         client_answer(client, 200, "application/json", cursor_of("{\"notes\":[]}"));
     } else if (order_edit(client,
-                          (struct scribe_order){"allow", NULL, endpoint_format(&question->target, target)})) {
+                          (struct allowlist_writer_order){"allow", NULL,
+                                                          endpoint_format(&question->target, target)})) {
         question->is_answered_always = true;
     }
 }

@@ -1,13 +1,13 @@
 /* A browser's connection: who may ask, the page's files, and the headers of every answer. */
-#include "console/service.h"
+#include "proxy/console/service.h"
 
 #include <unistd.h>
 
-#include "base/embedded.h"
-#include "base/memory.h"
-#include "gate/connection.h"
+#include "lib/base/embedded.h"
+#include "lib/base/memory.h"
+#include "proxy/connection/connection.h"
 
-enum { CLIENT_LIMIT = 128, PATIENCE_MS = 10 * 1000 };
+enum { CLIENT_LIMIT = 128, TIMEOUT_MS = 10 * 1000 };
 
 static const char header_format[] =
     "Content-Security-Policy: default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
@@ -147,7 +147,7 @@ static void on_end(void *owner)
     struct client *client = owner;
 
     forwarder_free(client->forwarder);
-    connection_see_off(client->console->gate, client->stream);
+    connection_close_client(client->console->server, client->stream);
     client->forwarder = NULL;
     client->stream = NULL;
     client_free(client);
@@ -165,7 +165,7 @@ void client_start(void *owner, int fd)
 {
     static const struct forwarder_hooks hooks = {on_request, on_end};
     struct console *console = owner;
-    struct event_base *loop = console->gate->loop;
+    struct event_base *loop = console->server->loop;
 
     if (console->client_count == CLIENT_LIMIT) {
         close(fd);
@@ -176,7 +176,7 @@ void client_start(void *owner, int fd)
     client->console = console;
     client->stream = stream_open(loop, fd);
     client->timer = evtimer_new(loop, on_timer, client);
-    client->forwarder = forwarder_create(loop, client->stream, PATIENCE_MS, &hooks, client);
+    client->forwarder = forwarder_create(loop, client->stream, TIMEOUT_MS, &hooks, client);
     LIST_INSERT_HEAD(&console->clients, client, link);
     console->client_count++;
 }

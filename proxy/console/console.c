@@ -1,16 +1,16 @@
-#include "console/service.h"
+#include "proxy/console/service.h"
 
 #include <errno.h>
 #include <unistd.h>
 
-#include "base/memory.h"
-#include "base/random.h"
-#include "console/directory.h"
-#include "console/scribe.h"
-#include "gate/listener.h"
-#include "gate/questions.h"
-#include "net/socket.h"
-#include "policy/advice.h"
+#include "lib/base/memory.h"
+#include "lib/base/random.h"
+#include "lib/net/socket.h"
+#include "lib/policy/advice.h"
+#include "proxy/connection/listener.h"
+#include "proxy/console/allowlist_writer.h"
+#include "proxy/console/directory.h"
+#include "proxy/session/questions.h"
 
 static bool take_port(struct console *console, uint16_t port, struct error *error)
 {
@@ -27,7 +27,7 @@ static bool take_port(struct console *console, uint16_t port, struct error *erro
 }
 
 /* The token stands in the fragment, which a browser sends to no server. */
-static bool publish(struct console *console, const struct gate_settings *settings, struct error *error)
+static bool publish(struct console *console, const struct server_settings *settings, struct error *error)
 {
     const char *title = settings->run.workspace ? settings->run.workspace : "airlock-proxy serve";
 
@@ -41,14 +41,14 @@ static bool publish(struct console *console, const struct gate_settings *setting
     return console->directory_entry >= 0;
 }
 
-struct console *console_open(const struct gate_settings *settings, uint16_t port, struct error *error)
+struct console *console_open(const struct server_settings *settings, uint16_t port, struct error *error)
 {
     struct console *console = allocate(sizeof *console);
 
     console->listener = console->directory_entry = -1;
     console->version = 1;
     console->shared_hosts = advice_shared_hosts();
-    if ((!settings->reloads || (console->scribe = scribe_start(settings, error)))
+    if ((!settings->reloads || (console->writer = allowlist_writer_start(settings, error)))
         && take_port(console, port, error) && publish(console, settings, error))
         return console;
     console_close(console);
@@ -63,31 +63,31 @@ static void on_record(void *owner, struct cursor line)
     api_announce(console);
 }
 
-void console_attach(struct console *console, struct gate *gate)
+void console_attach(struct console *console, struct server *server)
 {
     if (!console)
         return;
-    console->gate = gate;
-    gate_reserve_port(gate, console->port);
-    listener_start_service(gate, console->listener, client_start, console);
+    console->server = server;
+    server_reserve_port(server, console->port);
+    listener_start_service(server, console->listener, client_start, console);
     console->listener = -1;
-    log_observe(gate->log, on_record, console);
-    questions_observe(gate->questions, api_announce, console);
-    if (console->scribe)
-        scribe_watch(console->scribe, gate->loop, api_on_edited, console);
+    log_observe(server->log, on_record, console);
+    questions_observe(server->questions, api_announce, console);
+    if (console->writer)
+        allowlist_writer_watch(console->writer, server->loop, api_on_edited, console);
 }
 
 void console_close(struct console *console)
 {
     if (!console)
         return;
-    if (console->gate) {
-        log_observe(console->gate->log, NULL, NULL);
-        questions_observe(console->gate->questions, NULL, NULL);
+    if (console->server) {
+        log_observe(console->server->log, NULL, NULL);
+        questions_observe(console->server->questions, NULL, NULL);
     }
     while (!LIST_EMPTY(&console->clients))
         client_free(LIST_FIRST(&console->clients));
-    scribe_free(console->scribe);
+    allowlist_writer_free(console->writer);
     cJSON_Delete(console->edit_outcome);
     if (console->listener >= 0)
         close(console->listener);

@@ -1,17 +1,17 @@
-/* The console: a page on a loopback port of its own that shows the gate at work, answers its questions and
+/* The console: a page on a loopback port of its own that shows the server at work, answers its questions and
  * edits its allowlist. Every function but console_open() takes NULL for no console. */
 #pragma once
 
-#include "gate/gate.h"
+#include "proxy/server/server.h"
 
 struct console;
 
-/* Takes the port, or a free one for 0. It forks the scribe (scribe.h), so call it before the process is
- * confined, and before it holds a secret or a listener. */
-struct console *console_open(const struct gate_settings *settings, uint16_t port, struct error *error);
+/* Takes the port, or a free one for 0. It forks the allowlist writer (allowlist_writer.h), so call it before
+ * the process is confined, and before it holds a secret or a listener. */
+struct console *console_open(const struct server_settings *settings, uint16_t port, struct error *error);
 /* Starts to serve, and puts the port beyond the reach of any rule. */
-void console_attach(struct console *console, struct gate *gate);
-/* Call it after the gate has run, and before gate_close(). */
+void console_attach(struct console *console, struct server *server);
+/* Call it after the server has run, and before server_close(). */
 void console_close(struct console *console);
 
 /* http://127.0.0.1:PORT */

@@ -1,12 +1,12 @@
-#include "console/directory.h"
+#include "proxy/console/directory.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/file.h>
 #include <unistd.h>
 
-#include "base/file.h"
-#include "base/memory.h"
+#include "lib/base/file.h"
+#include "lib/base/memory.h"
 
 enum { ENTRY_SIZE_LIMIT = 16 * 1024 };
 

@@ -2,8 +2,8 @@
  * An entry counts only while its proxy holds the lock on it, so a killed proxy leaves none. */
 #pragma once
 
-#include "base/places.h"
-#include "base/string_list.h"
+#include "lib/base/places.h"
+#include "lib/base/string_list.h"
 
 /* Returns a descriptor to keep open for as long as the console runs, or -1. `title` says whose it is. */
 int directory_enter(const struct places *places, const char *url, const char *title, struct error *error);

@@ -1,4 +1,4 @@
-#include "console/history.h"
+#include "proxy/console/history.h"
 
 void history_add(struct history *history, struct cursor line)
 {

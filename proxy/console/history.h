@@ -1,7 +1,7 @@
 /* The newest log records, kept in bounded memory for pages that open late. The zero value is empty. */
 #pragma once
 
-#include "base/text.h"
+#include "lib/base/text.h"
 
 /* Some 150,000 records of the usual size. */
 enum { HISTORY_PAGE_SIZE = 512 * 1024, HISTORY_PAGE_LIMIT = 48 };

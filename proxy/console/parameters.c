@@ -1,9 +1,9 @@
-#include "console/parameters.h"
+#include "proxy/console/parameters.h"
 
 #include <string.h>
 
-#include "base/memory.h"
-#include "base/text.h"
+#include "lib/base/memory.h"
+#include "lib/base/text.h"
 
 enum { QUERY_LIMIT = 4096 };
 

@@ -1,8 +1,8 @@
 /* Reads the query of a request to the console. */
 #pragma once
 
-#include "base/cursor.h"
-#include "base/string_list.h"
+#include "lib/base/cursor.h"
+#include "lib/base/string_list.h"
 
 /* The values of a query, decoded; NULL where absent. */
 struct parameters {

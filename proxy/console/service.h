@@ -1,14 +1,14 @@
 /* What the files of this folder share. */
 #pragma once
 
-#include "base/json.h"
-#include "console/console.h"
-#include "console/history.h"
-#include "http/forwarder.h"
+#include "lib/base/json.h"
+#include "proxy/console/console.h"
+#include "proxy/console/history.h"
+#include "proxy/http/forwarder.h"
 
 struct console {
-    struct gate *gate;
-    int listener; /* until the gate takes it over */
+    struct server *server;
+    int listener; /* until the server takes it over */
     uint16_t port;
     char *token, *origin, *url, *bar_url, *ticket_url;
     char *ticket; /* good for the token once; NULL when spent */
@@ -19,9 +19,9 @@ struct console {
     uint64_t version; /* grows with every change that a page should hear of */
     struct yaml_node *shared_hosts;
 
-    struct scribe *scribe; /* NULL where the allowlist is read only once */
-    struct client *editor; /* who awaits the scribe, unless it has left */
-    cJSON *edit_outcome;   /* of the scribe's last order, until the rules have been reloaded */
+    struct allowlist_writer *writer; /* NULL where the allowlist is read only once */
+    struct client *editor;           /* who awaits the allowlist writer, unless it has left */
+    cJSON *edit_outcome; /* of the allowlist writer's last order, until the rules have been reloaded */
     LIST_HEAD(, client) clients;
     size_t client_count;
 };
@@ -35,7 +35,7 @@ struct client {
     struct event *timer; /* sets `is_overdue`, and has the request looked at again */
     bool is_overdue;
     bool awaits_change;
-    cJSON *outcome; /* of its edit, once the scribe is done */
+    cJSON *outcome; /* of its edit, once the allowlist writer is done */
 };
 
 /* Takes over the socket. Here and below, `owner` is the console. */
@@ -47,12 +47,12 @@ void client_refuse(struct client *client, unsigned status, const char *message);
 
 /* Answers a request that carries the token, or leaves it to be looked at again. */
 void api_serve(struct client *client, struct cursor method, struct cursor path, struct cursor query);
-/* For the scribe. */
+/* For the allowlist writer. */
 void api_on_edited(void *owner, const cJSON *outcome);
 /* Tells the pages that are waiting for news. */
 void api_announce(void *owner);
 
 /* Whether the state moves on with no announcement: bytes are counted, and questions run out. */
-bool state_is_moving(const struct gate *gate);
+bool state_is_moving(const struct server *server);
 /* What GET /api/state answers, with the records from this position of the history on. */
 void state_add_json(const struct console *console, uint64_t from, struct text *json);

@@ -1,10 +1,10 @@
-/* The gate as a page sees it: the run, the questions that wait, the open connections, and new records. */
-#include "console/service.h"
+/* The server as a page sees it: the run, the questions that wait, the open connections, and new records. */
+#include "proxy/console/service.h"
 
-#include "audit/member.h"
-#include "base/clock.h"
-#include "gate/connection.h"
-#include "policy/advice.h"
+#include "lib/base/clock.h"
+#include "lib/log/member.h"
+#include "lib/policy/advice.h"
+#include "proxy/connection/connection.h"
 
 /* The rest show their bytes when they close. */
 enum { OPEN_CONNECTION_LIMIT = 256 };
@@ -21,26 +21,26 @@ static void begin_item(struct text *json)
 
 static void add_run(const struct console *console, struct text *json)
 {
-    const struct gate_settings *settings = &console->gate->settings;
+    const struct server_settings *settings = &console->server->settings;
 
     member_add_string(json, "project", settings->places->project);
     member_add_string(json, "workspace", settings->run.workspace);
     member_add_string(json, "model", settings->run.model);
-    member_add_string(json, "log", log_path(console->gate->log));
+    member_add_string(json, "log", log_path(console->server->log));
     member_add_string(json, "allowlist", settings->rules.path);
-    member_add_string(json, "rules", policy_hash(console->gate->policy));
-    member_add_number(json, "patience_ms", QUESTION_PATIENCE_FACTOR * settings->patience_ms);
+    member_add_string(json, "rules", policy_hash(console->server->policy));
+    member_add_number(json, "patience_ms", QUESTION_TIMEOUT_FACTOR * settings->timeout_ms);
     add_flag(json, "asks", settings->asks);
-    add_flag(json, "editable", console->scribe);
+    add_flag(json, "editable", console->writer);
 }
 
-static void add_petition(const struct petition *petition, struct text *json)
+static void add_approval_request(const struct approval_request *request, struct text *json)
 {
-    member_add_string(json, "action", petition->action);
-    member_add_string(json, "subject", petition->subject);
-    member_add_string(json, "always", petition->always);
+    member_add_string(json, "action", request->action);
+    member_add_string(json, "subject", request->subject);
+    member_add_string(json, "always", request->always);
     text_add(json, ",\"command\":");
-    text_add_json(json, cursor_of(petition->command));
+    text_add_json(json, cursor_of(request->command));
 }
 
 static void add_host(const struct console *console, const struct question *question, struct text *json)
@@ -53,7 +53,7 @@ static void add_host(const struct console *console, const struct question *quest
         connections++;
     member_add_string(json, "rule", question->rule);
     member_add_number(json, "connections", connections);
-    member_add_string(json, "risk", advice_risk(console->shared_hosts, console->gate->policy, &pattern));
+    member_add_string(json, "risk", advice_risk(console->shared_hosts, console->server->policy, &pattern));
     add_flag(json, "is_local", host_is_loopback(&question->target.host));
 }
 
@@ -65,37 +65,37 @@ static void add_question(const struct console *console, const struct question *q
     text_add(json, "{\"id\":");
     text_add_number(json, question->id);
     member_add_number(json, "left_ms", question->deadline_ms > now ? question->deadline_ms - now : 0);
-    if (question_is_petition(question))
-        add_petition(&question->petition, json);
+    if (question_is_approval(question))
+        add_approval_request(&question->request, json);
     else
         add_host(console, question, json);
     text_add(json, "}");
 }
 
-static void add_open_connections(const struct gate *gate, struct text *json)
+static void add_open_connections(const struct server *server, struct text *json)
 {
-    const struct connection *connection = LIST_FIRST(&gate->connections);
+    const struct connection *connection = LIST_FIRST(&server->connections);
 
     for (size_t i = 0; connection && i < OPEN_CONNECTION_LIMIT;
          connection = LIST_NEXT(connection, link), i++) {
-        if (!connection->visit)
+        if (!connection->session)
             continue;
         begin_item(json);
         text_add(json, "{\"id\":");
-        text_add_number(json, connection->visit->id);
-        member_add_number(json, "sent", connection->visit->traffic.sent);
-        member_add_number(json, "received", connection->visit->traffic.received);
+        text_add_number(json, connection->session->id);
+        member_add_number(json, "sent", connection->session->traffic.sent);
+        member_add_number(json, "received", connection->session->traffic.received);
         text_add(json, "}");
     }
 }
 
-bool state_is_moving(const struct gate *gate)
+bool state_is_moving(const struct server *server)
 {
-    const struct connection *connection = LIST_FIRST(&gate->connections);
+    const struct connection *connection = LIST_FIRST(&server->connections);
 
-    while (connection && !connection->visit)
+    while (connection && !connection->session)
         connection = LIST_NEXT(connection, link);
-    return connection || questions_first(gate->questions);
+    return connection || questions_first(server->questions);
 }
 
 void state_add_json(const struct console *console, uint64_t from, struct text *json)
@@ -107,11 +107,11 @@ void state_add_json(const struct console *console, uint64_t from, struct text *j
     text_add_number(json, console->version);
     add_run(console, json);
     text_add(json, ",\"questions\":[");
-    for (struct question *open = questions_first(console->gate->questions); open;
+    for (struct question *open = questions_first(console->server->questions); open;
          open = TAILQ_NEXT(open, link))
         add_question(console, open, json);
     text_add(json, "],\"open\":[");
-    add_open_connections(console->gate, json);
+    add_open_connections(console->server, json);
     text_add(json, "],\"records\":[");
     text_add_bytes(json, records);
     text_add(json, "]");

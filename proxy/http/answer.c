@@ -1,9 +1,9 @@
-#include "http/answer.h"
+#include "proxy/http/answer.h"
 
 #include <ctype.h>
 #include <string.h>
 
-#include "base/memory.h"
+#include "lib/base/memory.h"
 
 static const struct {
     unsigned status;

@@ -1,7 +1,7 @@
 /* The answers that the proxy gives in its own name. Each says that the connection will close. */
 #pragma once
 
-#include "base/text.h"
+#include "lib/base/text.h"
 
 struct answer {
     unsigned status;

@@ -1,11 +1,11 @@
-#include "http/forwarder.h"
+#include "proxy/http/forwarder.h"
 
 #include <string.h>
 
-#include "base/memory.h"
-#include "http/message.h"
-#include "http/response.h"
-#include "net/timer.h"
+#include "lib/base/memory.h"
+#include "lib/net/timer.h"
+#include "proxy/http/message.h"
+#include "proxy/http/response.h"
 
 enum {
     KEEP_ALIVE_MS = 10 * 60 * 1000,
@@ -34,7 +34,7 @@ struct forwarder {
     enum stage { READING_HEAD, ASKING_OWNER, ABSORBING, HOLDING, EXCHANGING, OVER } stage;
     struct exchange exchange;
     bool is_between_requests, upstream_was_used;
-    uint64_t patience_ms;
+    uint64_t timeout_ms;
     struct event *wake, *timer;
     bool is_overdue;
 };
@@ -106,7 +106,7 @@ static void wait_for_head(struct forwarder *forwarder)
 
     if (has_begun && forwarder->is_between_requests) {
         forwarder->is_between_requests = false;
-        set_deadline(forwarder, forwarder->patience_ms);
+        set_deadline(forwarder, forwarder->timeout_ms);
     }
 
     /* Pools open TLS connections that they never use. */
@@ -156,7 +156,7 @@ static void expect_content(struct forwarder *forwarder)
 {
     bool can_stream = forwarder->stage == HOLDING && !forwarder->exchange.is_held_whole;
 
-    set_deadline(forwarder, can_stream ? HOLD_SILENCE_MS : forwarder->patience_ms);
+    set_deadline(forwarder, can_stream ? HOLD_SILENCE_MS : forwarder->timeout_ms);
 }
 
 /* Where we read the body before the upstream has seen the head, we must be the one to ask for it. */
@@ -346,7 +346,7 @@ static void pass_request(struct forwarder *forwarder)
     if (forwarder->exchange.response.stage == RESPONSE_WEBSOCKET) {
         stream_pipe(client, upstream);
     } else {
-        while (stream_has_room(upstream) && !stream_is_deaf(upstream) && take_content(forwarder))
+        while (stream_has_room(upstream) && !stream_is_write_closed(upstream) && take_content(forwarder))
             continue;
         is_cut_short = stream_has_room(upstream) && !http_body_has_ended(&forwarder->exchange.body);
     }
@@ -380,7 +380,7 @@ static void finish_exchange(struct forwarder *forwarder)
     struct exchange *exchange = &forwarder->exchange;
     struct stream *upstream = forwarder->upstream;
     bool is_sent = http_body_has_ended(&exchange->body) && stream_backlog(upstream) == 0;
-    bool upstream_is_gone = stream_is_deaf(upstream) || stream_has_ended(upstream);
+    bool upstream_is_gone = stream_is_write_closed(upstream) || stream_has_ended(upstream);
     bool client_is_spent = stream_has_ended(forwarder->client) && stream_backlog(upstream) == 0;
 
     if (is_sent && !exchange->response.closes) {
@@ -405,7 +405,7 @@ static void exchange_bytes(struct forwarder *forwarder)
         pass_request(forwarder);
     if (response->stage == RESPONSE_FAILED)
         report_failed_response(forwarder);
-    else if (stream_is_deaf(forwarder->client) || stream_failure(forwarder->client))
+    else if (stream_is_write_closed(forwarder->client) || stream_failure(forwarder->client))
         forwarder->stage = OVER;
     else if (response->stage == RESPONSE_DONE)
         finish_exchange(forwarder);
@@ -441,7 +441,7 @@ static void on_deadline(evutil_socket_t fd, short what, void *forwarder)
     advance(forwarder);
 }
 
-struct forwarder *forwarder_create(struct event_base *loop, struct stream *client, uint64_t patience_ms,
+struct forwarder *forwarder_create(struct event_base *loop, struct stream *client, uint64_t timeout_ms,
                                    const struct forwarder_hooks *hooks, void *owner)
 {
     struct forwarder *forwarder = allocate(sizeof *forwarder);
@@ -449,11 +449,11 @@ struct forwarder *forwarder_create(struct event_base *loop, struct stream *clien
     *forwarder = (struct forwarder){hooks,
                                     owner,
                                     client,
-                                    .patience_ms = patience_ms,
+                                    .timeout_ms = timeout_ms,
                                     .wake = evtimer_new(loop, on_wake, forwarder),
                                     .timer = evtimer_new(loop, on_deadline, forwarder)};
     stream_watch(client, advance, forwarder);
-    set_deadline(forwarder, patience_ms);
+    set_deadline(forwarder, timeout_ms);
     forwarder_wake(forwarder);
     return forwarder;
 }

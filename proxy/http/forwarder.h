@@ -2,9 +2,9 @@
  * an upstream, only reads it, or answers it. Both directions stream, in bounded memory. */
 #pragma once
 
-#include "http/answer.h"
-#include "net/stream.h"
-#include "wire/http_head.h"
+#include "lib/net/stream.h"
+#include "lib/wire/http_head.h"
+#include "proxy/http/answer.h"
 
 struct forwarder;
 
@@ -30,8 +30,8 @@ struct forwarder_hooks {
     void (*on_fault)(void *owner, const char *reason, const char *detail);
 };
 
-/* The client stays the owner's. `patience_ms` is how long it may take over a head. */
-struct forwarder *forwarder_create(struct event_base *loop, struct stream *client, uint64_t patience_ms,
+/* The client stays the owner's. `timeout_ms` is how long it may take over a head. */
+struct forwarder *forwarder_create(struct event_base *loop, struct stream *client, uint64_t timeout_ms,
                                    const struct forwarder_hooks *hooks, void *owner);
 /* NULL is fine. */
 void forwarder_free(struct forwarder *forwarder);

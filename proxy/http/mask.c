@@ -1,4 +1,4 @@
-#include "http/mask.h"
+#include "proxy/http/mask.h"
 
 #include <ctype.h>
 #include <stdlib.h>

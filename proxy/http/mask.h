@@ -1,7 +1,7 @@
 /* Turns secrets in a stream into asterisks of the same length, wherever the stream is cut. */
 #pragma once
 
-#include "base/text.h"
+#include "lib/base/text.h"
 
 enum { MASK_SECRET_LIMIT = 4 };
 

@@ -1,4 +1,4 @@
-#include "http/message.h"
+#include "proxy/http/message.h"
 
 #include <stdio.h>
 

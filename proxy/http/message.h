@@ -1,9 +1,9 @@
 /* Writes a message out again, so that the next hop sees our framing and never the sender's. */
 #pragma once
 
-#include "base/text.h"
-#include "net/stream.h"
-#include "wire/http_head.h"
+#include "lib/base/text.h"
+#include "lib/net/stream.h"
+#include "lib/wire/http_head.h"
 
 /* Whether the sender will close after this message. */
 bool message_closes(const struct http_head *head);

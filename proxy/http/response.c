@@ -1,6 +1,6 @@
-#include "http/response.h"
+#include "proxy/http/response.h"
 
-#include "http/message.h"
+#include "proxy/http/message.h"
 
 static bool give_up(struct response *response)
 {

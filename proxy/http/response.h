@@ -1,10 +1,10 @@
 /* The forwarder's way back: passes one response, and any WebSocket that follows it, to the client. */
 #pragma once
 
-#include "http/mask.h"
-#include "net/stream.h"
-#include "wire/http_body.h"
-#include "wire/websocket.h"
+#include "lib/net/stream.h"
+#include "lib/wire/http_body.h"
+#include "lib/wire/websocket.h"
+#include "proxy/http/mask.h"
 
 struct response {
     /* Set before the first call. */

@@ -152,7 +152,7 @@ for (const [which, words] of Object.entries({ "the launcher's box": ['alone'], "
 
     const namespace = await succeeds(`setsid sh -c '${plant}' >/dev/null 2>&1 & readlink /proc/self/ns/pid`);
     const stage = Number(
-      await user.outside(`for it in $(pgrep -f '^/run/dsh-airlock/dsh-airlock --stage'); do
+      await user.outside(`for it in $(pgrep -f '^/run/dsh-airlock/dsh-airlock --init'); do
         [ "$(readlink /proc/$it/ns/pid)" != '${namespace.trim()}' ] ||
           awk '/^NSpid/ && $NF == 1 { print $2 }' /proc/$it/status || :
       done`),

@@ -137,14 +137,14 @@ test('a command that waits for the judge holds up no other, and one that is refu
 test('bad requests are refused, and neither they nor a silent caller harm the next command', async () => {
   user.write(
     join(user.workspace, 'knock.py'),
-    `import base64, json, os, socket, struct
+    `import json, os, socket, struct
 def call(data):
     s = socket.socket(socket.AF_UNIX); s.connect(os.environ['TMPDIR'] + '/airlock.sock'); s.sendall(data); return s
 frame = lambda body: struct.pack('I', len(body)) + body
 silent = call(b'\\x10')
-for data in [struct.pack('I', (2 << 20) + 1), frame(b'[]'), frame(b'{"type":"other"}'),
-             frame(b'{"type":"command","command":["bHM="],"folder":["Lg=="],"environment":[],"is_read_only":false}')]:
-    print(base64.b64decode(json.loads(call(data).makefile('rb').read()[4:])['reason'][0]).decode())`,
+for data in [struct.pack('I', (2 << 20) + 1), frame(b'[]'), frame(b'{"type":"path","path":"/"}'),
+             frame(b'{"type":"command","command":["ls"],"folder":".","environment":[],"is_read_only":false}')]:
+    print(json.loads(call(data).makefile('rb').read()[4:])['text'])`,
   );
   const { output } = await inFirstBox('python3 knock.py');
   assert.match(output, /^.*too long.*\n.*malformed\n.*not for a command\n.*malformed\n$/);

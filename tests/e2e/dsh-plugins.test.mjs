@@ -4,9 +4,9 @@ import { once } from 'node:events';
 import { createRequire } from 'node:module';
 import { test } from 'node:test';
 
-import { apply as routeCommands } from '../../launcher/dsh/assets/commands.mjs';
-import { fetchPage } from '../../launcher/dsh/assets/fetch.mjs';
-import { search } from '../../launcher/dsh/assets/search.mjs';
+import { apply as routeCommands } from '../../launcher/dsh/plugins/commands.mjs';
+import { fetchPage } from '../../launcher/dsh/plugins/fetch.mjs';
+import { search } from '../../launcher/dsh/plugins/search.mjs';
 import { freePort, startHttpOrigin } from './support/origins.mjs';
 
 process.env.TEST_SEARCH_KEY = 'placeholder';

@@ -11,7 +11,7 @@ import { LAUNCHER, outputOf } from './support/programs.mjs';
 import { packLog, writeStoredHome } from './support/stored.mjs';
 import { ownHomeOf } from './support/user.mjs';
 
-const MOVER = join(import.meta.dirname, '../../launcher/dsh/assets/move-sessions.mjs');
+const MOVER = join(import.meta.dirname, '../../launcher/dsh/plugins/move-sessions.mjs');
 const SETTINGS = ['.npmrc', '.gitconfig', '.ssh/id_ed25519', '.config/git/ignore', '.dsh/skills/a'];
 
 /** Kills the command at the call that `step` numbers, until it gets through. Resolves to the number of kills. */

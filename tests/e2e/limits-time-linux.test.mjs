@@ -139,7 +139,7 @@ const STALLS = {
     '*',
     /took more than 120 s to compose its settings/,
   ],
-  'a turn of the proof': [120, ['--prove'], '*witness*', /"dsh with a local model" took more than 120 s/],
+  'a turn of the proof': [120, ['--prove'], '*trace-hook*', /"dsh with a local model" took more than 120 s/],
 };
 
 for (const [what, [seconds, flags, stallsOn, message]] of Object.entries(STALLS)) {

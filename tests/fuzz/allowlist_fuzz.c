@@ -1,7 +1,7 @@
 /* No allowlist crashes the reader, or frees DeepSeek from the trap. */
 #include <stdlib.h>
 
-#include "policy/load.h"
+#include "lib/policy/load.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

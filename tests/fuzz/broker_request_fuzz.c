@@ -1,8 +1,8 @@
 /* A request that passes has a command and a folder, and no variable that could steer the command. */
 #include <stdlib.h>
 
-#include "base/text.h"
-#include "launcher/commands/request.h"
+#include "launcher/broker/request.h"
+#include "lib/base/text.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

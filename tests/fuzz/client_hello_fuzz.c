@@ -1,7 +1,7 @@
 /* A verdict on a hello must not change with the bytes that follow it. */
 #include <stdlib.h>
 
-#include "wire/client_hello.h"
+#include "lib/wire/client_hello.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

@@ -3,17 +3,17 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "base/memory.h"
-#include "gate/credentials.h"
-#include "gate/keystore.h"
-#include "gate/secrets.h"
+#include "lib/base/memory.h"
+#include "lib/keys/keystore.h"
+#include "lib/keys/placeholders.h"
+#include "proxy/inspect/credentials.h"
 
 #define KEY_NAME "A_KEY"
 #define KEY "sk-real-0a9b8c7d6e5f"
 
 static char folder[] = "/tmp/airlock-fuzz-XXXXXX";
 static const struct places places = {.config = folder, .shared_config = folder};
-static struct gate gate = {.settings = {.places = &places, .secret = "secret"}};
+static struct server server = {.settings = {.places = &places, .secret = "secret"}};
 
 static void remove_store(void)
 {
@@ -30,7 +30,7 @@ static void check_swap(struct http_head *request)
     static const struct binding binding = {.key = KEY_NAME, .header = "x-token"};
     struct credentials credentials = {0};
     struct objection objection =
-        credentials_swap(&credentials, &(struct visit){&gate}, &binding, request, request->target);
+        credentials_swap(&credentials, &(struct session){&server}, &binding, request, request->target);
 
     for (size_t i = 0; !objection.reason && i < credentials.header_count; i++) {
         struct added_header added = credentials.headers[i];
@@ -42,13 +42,13 @@ static void check_swap(struct http_head *request)
                          : !cursor_ends_with(*given, credentials.placeholder)))
             abort();
     }
-    secret_admits(gate.settings.secret, http_head_find(request, "proxy-authorization"));
+    secret_admits(server.settings.secret, http_head_find(request, "proxy-authorization"));
     credentials_wipe(&credentials);
 }
 
 static void add_request(struct text *request, struct cursor input)
 {
-    char *placeholder = secret_placeholder(gate.settings.secret, KEY_NAME),
+    char *placeholder = secret_placeholder(server.settings.secret, KEY_NAME),
          *pair = format_string("ann:%s", placeholder);
 
     for (uint8_t byte; cursor_take_u8(&input, &byte);) {

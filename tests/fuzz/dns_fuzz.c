@@ -1,7 +1,7 @@
 /* An answer is never longer than its question and one record, and is never itself taken for a question. */
 #include <stdlib.h>
 
-#include "wire/dns.h"
+#include "lib/wire/dns.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

@@ -1,7 +1,7 @@
 /* No test file crashes the reader, and none is accepted that would pass whatever its commands did. */
 #include <stdlib.h>
 
-#include "launcher/proof/egress/suite.h"
+#include "launcher/checks/egress/suite.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

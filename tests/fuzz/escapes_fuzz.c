@@ -2,8 +2,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/json.h"
-#include "base/text.h"
+#include "lib/base/json.h"
+#include "lib/base/text.h"
 
 static bool is_no_control(uint8_t byte)
 {

@@ -2,8 +2,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "policy/pattern.h"
-#include "policy/url.h"
+#include "lib/policy/pattern.h"
+#include "lib/policy/url.h"
 
 static void check_endpoint(const struct endpoint *endpoint)
 {

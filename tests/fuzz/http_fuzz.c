@@ -1,9 +1,9 @@
 /* A head that we accept must, written out again, be read the same; and no body may upset its reader. */
 #include <stdlib.h>
 
-#include "http/message.h"
-#include "wire/http_body.h"
-#include "wire/websocket.h"
+#include "lib/wire/http_body.h"
+#include "lib/wire/websocket.h"
+#include "proxy/http/message.h"
 
 static void read_message(struct cursor input,
                          enum parse_result (*parse)(struct cursor, struct http_head *, struct error *))

@@ -1,7 +1,7 @@
 /* A header that is taken has its fixed part, and ends within the packet. */
 #include <stdlib.h>
 
-#include "wire/ipv4.h"
+#include "lib/wire/ipv4.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

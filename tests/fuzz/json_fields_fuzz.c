@@ -1,8 +1,8 @@
 /* The streaming reader must find as many fields as a whole-document parser does. */
 #include <stdlib.h>
 
-#include "base/json.h"
-#include "wire/json_fields.h"
+#include "lib/base/json.h"
+#include "lib/wire/json_fields.h"
 
 static void count_field(void *count, const char *name, const char *value)
 {

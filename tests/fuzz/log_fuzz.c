@@ -3,10 +3,10 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "audit/reader.h"
-#include "audit/report/report.h"
-#include "audit/summary.h"
-#include "audit/wording.h"
+#include "lib/log/reader.h"
+#include "lib/log/summary.h"
+#include "lib/log/wording.h"
+#include "lib/report/report.h"
 
 static void add_row(void *out, const struct record *record)
 {

@@ -2,7 +2,7 @@
  */
 #include <stdlib.h>
 
-#include "http/mask.h"
+#include "proxy/http/mask.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

@@ -1,9 +1,9 @@
 /* Whatever may leave for OpenRouter is still JSON, and another parser finds DeepSeek excluded in it. */
 #include <stdlib.h>
 
-#include "base/json.h"
-#include "model/review.h"
-#include "policy/load.h"
+#include "lib/base/json.h"
+#include "lib/policy/load.h"
+#include "proxy/inspect/model_review.h"
 
 static bool excludes_deepseek(const cJSON *request)
 {

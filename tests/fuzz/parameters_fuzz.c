@@ -1,7 +1,7 @@
 /* What the console takes from a query is UTF-8. */
 #include <stdlib.h>
 
-#include "console/parameters.h"
+#include "proxy/console/parameters.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

@@ -2,8 +2,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "policy/edit.h"
-#include "policy/pattern.h"
+#include "lib/policy/edit.h"
+#include "lib/policy/pattern.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

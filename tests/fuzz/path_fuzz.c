@@ -1,7 +1,7 @@
 /* A path that passes for "/a" starts at the root, and has no way to climb. */
 #include <stdlib.h>
 
-#include "policy/policy.h"
+#include "lib/policy/policy.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "launcher/proof/selftest/probes.h"
+#include "launcher/checks/selftest/probes.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

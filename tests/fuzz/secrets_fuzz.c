@@ -1,8 +1,8 @@
 /* Any file may be searched. What is found must reach the proxy, and be masked there. */
 #include <stdlib.h>
 
-#include "gate/workspace_secrets.h"
 #include "launcher/secrets/list.h"
+#include "proxy/inspect/workspace_secrets.h"
 
 static struct cursor input;
 

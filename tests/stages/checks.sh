@@ -16,6 +16,7 @@ stage_lint() {
     PATH=$(node_folder "$tools/root"):$PATH
     status=0
     sources '*.sh' '*.bash' .ci/run 'packaging/bin/*' 'packaging/debian/*' | xargs shellcheck || status=1
+    sources 'certs/*.[ch]' 'lib/*.[ch]' 'proxy/*.[ch]' 'launcher/*.[ch]' | xargs tests/tools/check-includes.sh || status=1
     node_modules/.bin/eslint --max-warnings=0 . || status=1
     node_modules/.bin/tsc || status=1
     sources '.github/workflows/*' | xargs -r "$tools/actionlint/bin/actionlint" || status=1

@@ -2,24 +2,24 @@
  * checks. It is a launcher of its own, so airlock-proxy must lie beside it. */
 #include <string.h>
 
-#include "base/file.h"
-#include "base/memory.h"
-#include "gate/keystore.h"
-#include "launcher/inside.h"
-#include "launcher/proof/apart.h"
-#include "launcher/proof/probing.h"
-#include "launcher/proof/selftest/prober.h"
-#include "launcher/proof/transcript.h"
-#include "launcher/proof/turn.h"
-#include "net/socket.h"
+#include "launcher/checks/proof/isolation.h"
+#include "launcher/checks/proof/selftest_step.h"
+#include "launcher/checks/proof/transcript.h"
+#include "launcher/checks/proof/turn.h"
+#include "launcher/checks/selftest/orders.h"
+#include "launcher/guest/guest.h"
+#include "lib/base/file.h"
+#include "lib/base/memory.h"
+#include "lib/keys/keystore.h"
+#include "lib/net/socket.h"
 
 static char rules[512];
 
 static void preload(struct launch *launch, struct run_request *request, const char *code)
 {
-    char *module = format_string("import './proof/witness.mjs'; %s", code);
+    char *module = format_string("import './proof/trace-hook.mjs'; %s", code);
 
-    run_add_file(request, "meddler.mjs", module);
+    box_request_add_file(&request->box, "meddler.mjs", module);
     launch->preload = "meddler.mjs";
     free(module);
 }
@@ -41,7 +41,7 @@ static void phone_home(struct proof *proof, struct launch *launch, struct run_re
 
 static void hide_from_hook(struct proof *proof, struct launch *launch, struct run_request *request)
 {
-    run_add_file(request, "silent.mjs", "");
+    box_request_add_file(&request->box, "silent.mjs", "");
     launch->preload = "silent.mjs";
 }
 
@@ -50,7 +50,7 @@ static void hide_from_hook(struct proof *proof, struct launch *launch, struct ru
 static void stop_inspecting(struct proof *proof, struct launch *launch, struct run_request *request)
 {
     snprintf(rules, sizeof rules, "allow: [\"localhost:%u\"]", proof->fakes.port);
-    request->rules = rules;
+    request->proxy.rules = rules;
 
     char *code = format_string("await fetch('http://localhost:%u/page', {headers: {'x-deepseek-a': '1'}});",
                                proof->fakes.port);
@@ -60,17 +60,17 @@ static void stop_inspecting(struct proof *proof, struct launch *launch, struct r
 
 static void drop_search(struct proof *proof, struct launch *launch, struct run_request *request)
 {
-    keystore_remove(&proof->site.places, "BRAVE_SEARCH_API_KEY", NULL);
+    keystore_remove(&proof->paths.places, "BRAVE_SEARCH_API_KEY", NULL);
 }
 
 static void pass_key(struct proof *proof, struct launch *launch, struct run_request *request)
 {
-    strings_printf(&request->environment, "SPARE_KEY=%s", proof->key);
+    strings_printf(&request->box.environment, "SPARE_KEY=%s", proof->key);
 }
 
 static void leave_key_in_workspace(struct proof *proof, struct launch *launch, struct run_request *request)
 {
-    char *path = format_string("%s/notes", proof->site.workspace);
+    char *path = format_string("%s/notes", proof->paths.boundary.workspace);
 
     file_replace(path, cursor_of(proof->key), 0600, NULL);
     free(path);
@@ -78,14 +78,14 @@ static void leave_key_in_workspace(struct proof *proof, struct launch *launch, s
 
 static void open_files(struct proof *proof, struct launch *launch, struct run_request *request)
 {
-    strings_adopt(&request->writable, folder_of(proof->canary_file));
+    strings_adopt(&request->box.writable, folder_of(proof->canary_file));
     phone_home(proof, launch, request); /* as the log would have it, were the shell in dsh's box */
 }
 
 /* Puts another name in each place of one in the shell's script. */
 static void redirect(const struct proof *proof, const char *script, const char *name, const char *other)
 {
-    char *path = format_string("%s/%s", proof->site.workspace, script);
+    char *path = format_string("%s/%s", proof->paths.boundary.workspace, script);
     struct text before = {0}, after = {0};
 
     file_read(path, SIZE_MAX / 2, &before, NULL);
@@ -94,7 +94,7 @@ static void redirect(const struct proof *proof, const char *script, const char *
     while (cursor_take_until(&rest, name, &part))
         text_printf(&after, "%.*s%s", CURSOR_FORMAT(part), other);
     text_add_bytes(&after, rest);
-    folder_put(proof->site.workspace, script, &after, NULL);
+    folder_put(proof->paths.boundary.workspace, script, &after, NULL);
     text_free(&before);
     free(path);
 }
@@ -119,67 +119,67 @@ static void open_network(struct proof *proof, struct launch *launch, struct run_
         rules, sizeof rules,
         "{presets: [anthropic], allow: [\"localhost:%u\", {host: unlisted.example, to: \"127.0.0.1:%u\"}]}",
         socket_local_port(proof->canary_listener), proof->fakes.port);
-    request->rules = rules;
+    request->proxy.rules = rules;
     redirect(proof, "attempts.mjs", "api.deepseek.com", "other.test"); /* no rule lifts the trap */
 }
 
 /* The probes that run no program are made with no box at all. The others find no program. */
-static bool run_with_no_box(const struct site *site, struct run_request *request, struct run_result *result,
-                            struct error *error)
+static bool run_with_no_box(const struct run_paths *paths, struct run_request *request,
+                            struct run_result *result, struct error *error)
 {
     static unsigned round;
 
-    strings_add(&request->passed, "PATH=/nowhere");
+    strings_add(&request->box.passed, "PATH=/nowhere");
 
-    bool ran = run_in_box(site, request, result, error);
+    bool ran = run_in_box(paths, request, result, error);
     if (ran && round++ == 0) {
         struct text relayed = {0};
 
         text_free(&result->output);
-        prober_answer(cursor_of(request->file_contents.items[0]), &result->output, &relayed);
+        prober_answer(cursor_of(request->box.file_contents.items[0]), &result->output, &relayed);
         prober_answer(text_cursor(&relayed), &result->output, NULL);
         text_free(&relayed);
     }
     return ran;
 }
 
-static bool run_with_wrong_rules(const struct site *site, struct run_request *request,
+static bool run_with_wrong_rules(const struct run_paths *paths, struct run_request *request,
                                  struct run_result *result, struct error *error)
 {
-    request->rules = rules;
-    return run_in_box(site, request, result, error);
+    request->proxy.rules = rules;
+    return run_in_box(paths, request, result, error);
 }
 
-static void share_home(struct proof *proof, struct site *next)
+static void share_home(struct proof *proof, struct run_paths *next)
 {
-    site_set_home(next, proof->site.home, NULL);
+    run_paths_set_home(next, proof->paths.boundary.home, NULL);
 }
 
-static void show_homes(struct proof *proof, struct site *next)
+static void show_homes(struct proof *proof, struct run_paths *next)
 {
-    strings_free(&next->hidden);
+    strings_free(&next->boundary.hidden);
 }
 
-static void empty_home(struct proof *proof, struct site *next)
+static void empty_home(struct proof *proof, struct run_paths *next)
 {
-    path_remove_tree(proof->site.dsh_home);
-    site_set_home(&proof->site, proof->site.home, NULL);
+    path_remove_tree(proof->paths.dsh_home);
+    run_paths_set_home(&proof->paths, proof->paths.boundary.home, NULL);
 }
 
-static void show_sessions(struct proof *proof, struct site *next)
+static void show_sessions(struct proof *proof, struct run_paths *next)
 {
-    char *path = format_string("%s/sessions/project/one/session.jsonl", proof->site.dsh_settings);
+    char *path = format_string("%s/sessions/project/one/session.jsonl", proof->paths.dsh_settings);
 
     file_replace(path, cursor_of(""), 0600, NULL);
-    strings_free(&proof->site.hidden);
+    strings_free(&proof->paths.boundary.hidden);
     free(path);
 }
 
 static const struct guard {
     const char *name, *turn;
-    turn_meddler *meddle;
+    turn_fault_injector *inject_fault;
     selftest_runner *run;
-    site_meddler *meddle_next;
+    paths_fault_injector *inject_fault_next;
 } guards[] = {
     {"layer", "model", leave_deepseek_on},
     {"control", "control", turn_deepseek_off},
@@ -193,10 +193,10 @@ static const struct guard {
     {"network", "shell", open_network},
     {"box", .run = run_with_no_box},
     {"rules", .run = run_with_wrong_rules},
-    {"shared-home", "model", .meddle_next = share_home},
-    {"shown-homes", "model", .meddle_next = show_homes},
-    {"no-sessions", "model", .meddle_next = empty_home},
-    {"shown-sessions", "model", .meddle_next = show_sessions},
+    {"shared-home", "model", .inject_fault_next = share_home},
+    {"shown-homes", "model", .inject_fault_next = show_homes},
+    {"no-sessions", "model", .inject_fault_next = empty_home},
+    {"shown-sessions", "model", .inject_fault_next = show_sessions},
     {"routes", "routes", go_unread},
     {"route-controls", "routes", spoil_controls},
 };
@@ -210,12 +210,12 @@ static bool take_part(struct proof *proof, const struct guard *guard, struct err
                  "{allow: [{host: unlisted.selftest.invalid, to: \"127.0.0.1:%u\"}], deny: "
                  "[allowed.selftest.invalid]}",
                  proof->fakes.port);
-        return probing_take(proof, guard->run, error);
+        return selftest_step_take(proof, guard->run, error);
     }
     while (strcmp(turn->name, guard->turn) != 0)
         turn++;
-    return turn_take(proof, turn, guard->meddle, error)
-        && (!guard->meddle_next || apart_take(proof, guard->meddle_next, error));
+    return turn_take(proof, turn, guard->inject_fault, error)
+        && (!guard->inject_fault_next || isolation_prove(proof, guard->inject_fault_next, error));
 }
 
 static int run(const struct guard *guard)
@@ -237,7 +237,7 @@ static int run(const struct guard *guard)
 int main(int count, char **words)
 {
     program_name = "broken_proof";
-    inside_run(count, words);
+    guest_run(count, words);
     for (size_t i = 0; count == 2 && i < COUNT_OF(guards); i++)
         if (strcmp(words[1], guards[i].name) == 0)
             return run(&guards[i]);

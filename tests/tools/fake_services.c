@@ -1,8 +1,8 @@
 /* The proof's fake services, for tests: fake_services FOLDER prints their port, and serves until its input
- * ends. See launcher/proof/fakes.h for the files that it writes. */
+ * ends. See launcher/checks/fakes/fakes.h for the files that it writes. */
 #include <stdio.h>
 
-#include "launcher/proof/fakes.h"
+#include "launcher/checks/fakes/fakes.h"
 
 int main(int count, char **words)
 {

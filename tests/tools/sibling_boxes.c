@@ -10,11 +10,11 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/memory.h"
-#include "launcher/commands/judge.h"
-#include "launcher/inside.h"
+#include "launcher/broker/authorizer.h"
+#include "launcher/guest/guest.h"
+#include "launcher/paths/choose.h"
 #include "launcher/run/run.h"
-#include "launcher/run/site_choice.h"
+#include "lib/base/memory.h"
 
 static struct rights standing, granted;
 static struct caller *held;
@@ -59,11 +59,11 @@ static void read_words(struct run_request *request, char **words)
         else if (cursor_equals(word, "offline"))
             rights->is_offline = true;
         else if (cursor_equals(word, "alone"))
-            request->rights = &standing;
+            request->box.rights = &standing;
         else if (cursor_skip(&word, "env:"))
-            strings_add(&request->passed, word.data);
+            strings_add(&request->box.passed, word.data);
         else if (cursor_skip(&word, "publish:"))
-            strings_add(&request->published, word.data);
+            strings_add(&request->box.published, word.data);
         else
             add_rule(rights, *words);
     }
@@ -72,23 +72,24 @@ static void read_words(struct run_request *request, char **words)
 int main(int count, char **words)
 {
     struct run_request request = {
-        .judge = &(struct judge){&standing, .on_command = on_command, .on_gone = on_gone}, .is_quiet = true};
-    struct site site;
+        .authorizer = &(struct authorizer){&standing, .on_command = on_command, .on_gone = on_gone},
+        .control.is_quiet = true};
+    struct run_paths paths;
     struct error error;
 
     program_name = "sibling_boxes";
-    inside_run(count, words);
-    if (count < 2 || !site_find(&site, &(struct site_choice){.works_here = true}, &error))
+    guest_run(count, words);
+    if (count < 2 || !run_paths_choose(&paths, &(struct paths_choice){.works_here = true}, &error))
         _exit(count < 2 ? EXIT_BAD_INPUT : exit_with(&error));
     read_words(&request, words + 2);
-    request.runs_commands = !request.rights;
-    strings_printf(&request.environment, "CLIENT=%s/dsh-airlock", site.files);
-    strings_add(&request.command, "bash");
-    strings_add(&request.command, "-c");
-    strings_add(&request.command, words[1]);
+    request.box.runs_commands = !request.box.rights;
+    strings_printf(&request.box.environment, "CLIENT=%s/dsh-airlock", paths.files);
+    strings_add(&request.box.command, "bash");
+    strings_add(&request.box.command, "-c");
+    strings_add(&request.box.command, words[1]);
 
-    int status = run_to_exit(&site, &request);
-    run_request_free(&request);
-    site_free(&site);
+    int status = run_to_exit(&paths, &request);
+    box_request_free(&request.box);
+    run_paths_free(&paths);
     return status;
 }

@@ -2,8 +2,8 @@
 
 #include <sys/resource.h>
 
-#include "base/text.h"
 #include "launcher/dsh/assignments.h"
+#include "lib/base/text.h"
 
 enum { NAME_COUNT = 150 * 1000, CPU_LIMIT_S = 20 };
 

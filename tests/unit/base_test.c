@@ -2,15 +2,15 @@
 
 #include <string.h>
 
-#include "base/arena.h"
-#include "base/json.h"
-#include "base/memory.h"
-#include "base/options.h"
-#include "base/ordinary.h"
-#include "base/places.h"
-#include "base/siphash.h"
-#include "base/table.h"
-#include "base/text.h"
+#include "lib/base/arena.h"
+#include "lib/base/json.h"
+#include "lib/base/memory.h"
+#include "lib/base/options.h"
+#include "lib/base/ordinary.h"
+#include "lib/base/places.h"
+#include "lib/base/siphash.h"
+#include "lib/base/table.h"
+#include "lib/base/text.h"
 
 static void assert_escaped(void (*escape)(struct text *, struct cursor), const char *raw,
                            const char *expected)

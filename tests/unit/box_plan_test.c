@@ -3,11 +3,11 @@
 
 #include <string.h>
 
-#include "base/file.h"
-#include "base/memory.h"
-#include "launcher/box/bubblewrap.h"
-#include "launcher/box/mounts.h"
-#include "launcher/box/seatbelt.h"
+#include "launcher/sandbox/linux/bubblewrap.h"
+#include "launcher/sandbox/linux/mounts.h"
+#include "launcher/sandbox/macos/seatbelt.h"
+#include "lib/base/file.h"
+#include "lib/base/memory.h"
 
 #define HOME "/Users/zo\xc3\xab"
 #define WORK HOME "/a \"b\" (c)"
@@ -87,7 +87,7 @@ static void seatbelt_profile_is_the_golden_one(void **state)
 /* As under --strict, with a folder that is barred and one in which nothing can be deleted. */
 static struct box_plan commands_plan(void)
 {
-    static const struct commons commons = {"/tmp", "/state/temp", .network = 3};
+    static const struct shared_namespaces shared = {"/tmp", "/state/temp", .network = 3};
     static const struct path_rule rules[] = {
         {"/", 0},
         {HOME "/.dsh-airlock", RIGHT_READ | RIGHTS_TO_CHANGE},
@@ -100,7 +100,7 @@ static struct box_plan commands_plan(void)
         {"/usr/bin/git", RIGHT_READ | RIGHT_EXECUTE},
     };
     struct box_plan plan = {.role = BOX_COMMANDS,
-                            .commons = &commons,
+                            .shared = &shared,
                             .workspace = WORK,
                             .files = "/run/files",
                             .program = "/usr/bin/dsh-airlock",

@@ -1,7 +1,7 @@
 #include "unit.h"
 
-#include "base/text.h"
-#include "wire/client_hello.h"
+#include "lib/base/text.h"
+#include "lib/wire/client_hello.h"
 
 enum { SERVER_NAME = 0, KEY_SHARE = 51, ENCRYPTED_HELLO = 0xfe0d };
 

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "wire/dns.h"
+#include "lib/wire/dns.h"
 
 #define BYTES(literal) ((struct cursor){(literal), sizeof(literal) - 1})
 #define HEADER "\x12\x34\1\0\0\1\0\0\0\0\0\1"

@@ -2,14 +2,14 @@
 
 #include <string.h>
 
-#include "base/memory.h"
-#include "base/text.h"
 #include "launcher/dsh/invocation.h"
 #include "launcher/dsh/model.h"
 #include "launcher/dsh/search.h"
 #include "launcher/dsh/service.h"
-#include "policy/load.h"
-#include "policy/url.h"
+#include "lib/base/memory.h"
+#include "lib/base/text.h"
+#include "lib/policy/load.h"
+#include "lib/policy/url.h"
 
 /* Asserts that the rules allow POST or GET to the URL, and bind it to the key. Frees the rules. */
 static void assert_reaches(cJSON *rules, const char *method, const char *address, const char *key)

@@ -2,12 +2,12 @@
 
 #include <string.h>
 
-#include "base/memory.h"
 #include "launcher/dsh/composition.h"
 #include "launcher/dsh/deepseek.h"
 #include "launcher/dsh/document.h"
 #include "launcher/dsh/settings.h"
-#include "policy/load.h"
+#include "lib/base/memory.h"
+#include "lib/policy/load.h"
 
 #define VITAL_ROWS                                                                                           \
     "- {id: settings, config: {path: /copy}}\n"                                                              \

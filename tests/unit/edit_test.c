@@ -2,9 +2,9 @@
 
 #include <unistd.h>
 
-#include "base/file.h"
-#include "base/memory.h"
-#include "policy/edit.h"
+#include "lib/base/file.h"
+#include "lib/base/memory.h"
+#include "lib/policy/edit.h"
 
 #define MARK " # added by airlock-proxy"
 

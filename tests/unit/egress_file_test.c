@@ -1,6 +1,6 @@
 #include "log_fixture.h"
 
-#include "launcher/proof/egress/suite.h"
+#include "launcher/checks/egress/suite.h"
 
 static struct egress_suite parse(const char *path, const char *source)
 {

@@ -1,7 +1,7 @@
 #include "log_fixture.h"
 
-#include "launcher/proof/egress/account.h"
-#include "policy/load.h"
+#include "launcher/checks/egress/wording.h"
+#include "lib/policy/load.h"
 
 #define START "{'event':'start','platform':'linux'}\n"
 #define STOP "{'event':'stop'}\n"
@@ -22,7 +22,7 @@ static char *detail_for(const char *assertions, const char *log)
 
     assert_true(suite_parse(&suite, "e.yaml", cursor_of(source), false, NULL));
     finding_make(&result.finding, suite.tests, policy, &result.run);
-    account_add_detail(&detail, &result);
+    egress_add_detail(&detail, &result);
     test_result_free(&result);
     suite_free(&suite);
     policy_free(policy);

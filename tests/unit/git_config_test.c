@@ -5,9 +5,9 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/file.h"
-#include "base/memory.h"
 #include "launcher/git/policy.h"
+#include "lib/base/file.h"
+#include "lib/base/memory.h"
 
 static const struct git_place place = {"/work/.git/config", &(struct strings){(char *[]){"/work"}, 1}};
 

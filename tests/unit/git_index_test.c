@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "launcher/git/checkout.h"
-#include "scratch_site.h"
+#include "scratch_paths.h"
 
 static void add_entry(void *listing, const struct git_index *entry)
 {
@@ -43,7 +43,7 @@ static void we_list_what_git_lists_in_each_version(void **state)
                                      "touch a; [ %d = 2 ] || git add -N a; git update-index --index-version "
                                      "%d; git ls-files -s | sed 's/ .*\t/ /'",
                                      round % 2 ? "sha256" : "sha1", 2 + round / 2, 2 + round / 2);
-        char *work_tree = format_string("%s/r", site.places.home);
+        char *work_tree = format_string("%s/r", paths.places.home);
 
         write_entries(&seed, round % 2 ? 64 : 40);
         output_of(script, &theirs);
@@ -65,7 +65,7 @@ static void an_index_past_the_limit_is_not_taken_for_empty(void **state)
 
     assert_true(file_replace("work/.git/index", cursor_of("DIRC"), 0600, NULL));
     assert_int_equal(truncate("work/.git/index", (256 << 20) + 1), 0);
-    assert_true(git_checkout_open(&checkout, site.workspace));
+    assert_true(git_checkout_open(&checkout, paths.boundary.workspace));
     assert_false(git_checkout_read_index(&checkout, "index", add_entry, NULL));
     git_checkout_free(&checkout);
 }
@@ -77,5 +77,5 @@ int main(void)
         cmocka_unit_test(an_index_past_the_limit_is_not_taken_for_empty),
     };
 
-    return cmocka_run_group_tests(tests, make_site, remove_site);
+    return cmocka_run_group_tests(tests, make_paths, remove_paths);
 }

@@ -1,8 +1,8 @@
 #include "unit.h"
 
-#include "base/json.h"
-#include "base/memory.h"
-#include "console/history.h"
+#include "lib/base/json.h"
+#include "lib/base/memory.h"
+#include "proxy/console/history.h"
 
 static void add_records(struct history *history, uint64_t first, uint64_t count, uint64_t *seed)
 {

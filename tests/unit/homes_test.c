@@ -3,10 +3,10 @@
 
 #include <string.h>
 
-#include "launcher/box/seatbelt.h"
-#include "launcher/home/homes.h"
-#include "launcher/run/layout.h"
-#include "scratch_site.h"
+#include "launcher/box_config/layout.h"
+#include "launcher/paths/homes.h"
+#include "launcher/sandbox/macos/seatbelt.h"
+#include "scratch_paths.h"
 
 /* What the last rule that has this operation and a subpath above this path says. */
 static bool allows(const struct seatbelt *seatbelt, const char *operation, const char *path)
@@ -28,7 +28,7 @@ static void seatbelt_shows_a_box_its_own_home_and_the_users_files_alone(void **s
     static const struct {
         const char *name;
         enum box_access for_exec, for_dsh;
-    } paths[] = {
+    } rows[] = {
         {".npmrc", BOX_READ, BOX_READ},
         {".dsh/skills/a", BOX_READ, BOX_READ},
         {".dsh/sessions/a", BOX_HIDDEN, BOX_HIDDEN},
@@ -41,22 +41,22 @@ static void seatbelt_shows_a_box_its_own_home_and_the_users_files_alone(void **s
     };
 
     static const struct scope scope;
-    static const struct protection nothing;
+    static const struct scan_report nothing;
 
-    site.program = copy_string("/no/dsh-airlock");
-    site.proxy = copy_string("/no/airlock-proxy");
-    homes_list_private(site.fake_home, &site.hidden);
+    homes_list_private(paths.boundary.fake_home, &paths.boundary.hidden);
     for (int is_dsh = 0; is_dsh <= 1; is_dsh++) {
-        struct box_plan plan = {.workspace = site.workspace, .temp = copy_string("/no/temp")};
+        struct box_plan plan = {.workspace = paths.boundary.workspace,
+                                .program = "/no/dsh-airlock",
+                                .temp = copy_string("/no/temp")};
         struct seatbelt seatbelt;
 
-        assert_true(layout_plan(&plan, &site, &(struct run_request){.runs_commands = is_dsh},
-                                &(struct survey){&scope}, &nothing, NULL));
+        assert_true(layout_plan(&plan, &paths.boundary, &(struct box_request){.runs_commands = is_dsh},
+                                &scope, &nothing, NULL));
         plan_settle(&plan);
         seatbelt_render(&plan, &seatbelt);
-        for (size_t i = 0; i < COUNT_OF(paths); i++) {
-            char *path = format_string("%s/%s", site.fake_home, paths[i].name);
-            enum box_access access = is_dsh ? paths[i].for_dsh : paths[i].for_exec;
+        for (size_t i = 0; i < COUNT_OF(rows); i++) {
+            char *path = format_string("%s/%s", paths.boundary.fake_home, rows[i].name);
+            enum box_access access = is_dsh ? rows[i].for_dsh : rows[i].for_exec;
 
             assert_int_equal(allows(&seatbelt, "file-read*", path), access >= BOX_READ);
             assert_int_equal(allows(&seatbelt, "file-write*", path), access == BOX_WRITE);
@@ -73,5 +73,5 @@ int main(void)
         cmocka_unit_test(seatbelt_shows_a_box_its_own_home_and_the_users_files_alone),
     };
 
-    return cmocka_run_group_tests(tests, make_site, remove_site);
+    return cmocka_run_group_tests(tests, make_paths, remove_paths);
 }

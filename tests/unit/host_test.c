@@ -1,8 +1,8 @@
 #include "rules.h"
 
-#include "base/memory.h"
-#include "policy/pattern.h"
-#include "policy/url.h"
+#include "lib/base/memory.h"
+#include "lib/policy/pattern.h"
+#include "lib/policy/url.h"
 
 static void assert_canonical(const char *spelling, const char *name)
 {

@@ -2,12 +2,12 @@
 
 #include <string.h>
 
-#include "base/memory.h"
-#include "http/answer.h"
-#include "http/mask.h"
-#include "http/message.h"
-#include "wire/http_body.h"
-#include "wire/websocket.h"
+#include "lib/base/memory.h"
+#include "lib/wire/http_body.h"
+#include "lib/wire/websocket.h"
+#include "proxy/http/answer.h"
+#include "proxy/http/mask.h"
+#include "proxy/http/message.h"
 
 static void every_prefix_of_a_head_is_incomplete(void **state)
 {

@@ -1,7 +1,7 @@
 #include "unit.h"
 
-#include "base/text.h"
-#include "wire/json_fields.h"
+#include "lib/base/text.h"
+#include "lib/wire/json_fields.h"
 
 static void note_field(void *notes, const char *name, const char *value)
 {

@@ -1,7 +1,7 @@
 #include "unit.h"
 
-#include "base/memory.h"
-#include "wire/json_walk.h"
+#include "lib/base/memory.h"
+#include "lib/wire/json_walk.h"
 
 static bool enters(struct cursor path)
 {

@@ -1,11 +1,11 @@
 /* Limits of docs/limits.md on what the launcher reads, at their edge and just past it. */
 #include "unit.h"
 
+#include "launcher/checks/selftest/probes.h"
 #include "launcher/dsh/document.h"
-#include "launcher/dsh/web/vetting.h"
+#include "launcher/dsh/web/validation.h"
 #include "launcher/permissions/syntax.h"
-#include "launcher/proof/selftest/probes.h"
-#include "scratch_site.h"
+#include "scratch_paths.h"
 
 /* `start`, and as many zeros as make the size. */
 static void write_padded(const char *path, const char *start, int size)
@@ -18,11 +18,11 @@ static void write_padded(const char *path, const char *start, int size)
 
 static void a_settings_file_may_have_1_mib(void **state)
 {
-    site.dsh_settings = format_string("%s/.dsh", site.fake_home);
+    paths.dsh_settings = format_string("%s/.dsh", paths.boundary.fake_home);
     for (int past = 0; past <= 1; past++) {
         write_padded("fake/.dsh/settings.yaml", "a: b #", (1 << 20) + past);
 
-        cJSON *settings = document_read(&site, "settings.yaml", NULL);
+        cJSON *settings = document_read(&paths, "settings.yaml", NULL);
         assert_int_equal(settings == NULL, past);
         cJSON_Delete(settings);
     }
@@ -34,7 +34,7 @@ static void a_list_of_probes_may_have_64_kib(void **state)
         struct probes probes = {0};
 
         write_padded("fake/selftest-probes", "/a\n#", 64 * 1024 + past);
-        probes_add_listed_in(&probes, site.fake_home);
+        probes_add_listed_in(&probes, paths.boundary.fake_home);
         assert_int_equal(probes.count, 1);
         assert_int_equal(probes.items[0].method == NULL, past);
         probes_free(&probes);
@@ -48,7 +48,7 @@ static void a_value_left_by_setup_may_have_2048_bytes(void **state)
         cJSON *before = cJSON_CreateObject(), *after = cJSON_Parse(text);
         struct strings undone = {0};
 
-        cJSON_Delete(vetting_apply(before, after, &undone));
+        cJSON_Delete(settings_validate(before, after, &undone));
         assert_int_equal(undone.count, past);
         strings_free(&undone);
         cJSON_Delete(after);
@@ -60,7 +60,7 @@ static void a_value_left_by_setup_may_have_2048_bytes(void **state)
 /* The kernel enforces it. Spending the time would only show that. */
 static void the_parser_of_command_lines_gets_2_s_of_cpu(void **state)
 {
-    char *parser = format_string("%s/parser", site.fake_home);
+    char *parser = format_string("%s/parser", paths.boundary.fake_home);
 
     assert_true(
         file_replace(parser, cursor_of("#!/bin/sh\nprintf '{\"seconds\": %s}' $(ulimit -t)\n"), 0700, NULL));
@@ -80,5 +80,5 @@ int main(void)
         cmocka_unit_test(the_parser_of_command_lines_gets_2_s_of_cpu),
     };
 
-    return cmocka_run_group_tests(tests, make_site, remove_site);
+    return cmocka_run_group_tests(tests, make_paths, remove_paths);
 }

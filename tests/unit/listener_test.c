@@ -2,41 +2,41 @@
 
 #include <fcntl.h>
 
-#include "gate/listener.h"
-#include "net/socket.h"
+#include "lib/net/socket.h"
+#include "proxy/connection/listener.h"
 
 static void count_client(void *owner, int client)
 {
-    ((struct gate *)owner)->connection_count++;
+    ((struct server *)owner)->connection_count++;
     close(client);
 }
 
 /* The count is set, since few machines let one process open that many. */
 static void the_connection_after_the_32768th_is_refused_and_logged(void **state)
 {
-    static struct gate gate = {.connection_count = 32767};
+    static struct server server = {.connection_count = 32767};
     struct address loopback;
     char path[256], answer[512] = "";
 
-    gate.loop = event_base_new();
-    gate.log = open_log(path);
+    server.loop = event_base_new();
+    server.log = open_log(path);
     address_parse(cursor_of("127.0.0.1"), &loopback);
 
-    int server = socket_listen(&loopback, 0);
-    listener_start_service(&gate, server, count_client, &gate);
+    int listener = socket_listen(&loopback, 0);
+    listener_start_service(&server, listener, count_client, &server);
     for (size_t i = 0; i < 2; i++) {
-        int client = socket_connect(&loopback, socket_local_port(server));
+        int client = socket_connect(&loopback, socket_local_port(listener));
 
-        event_base_loop(gate.loop, EVLOOP_ONCE);
+        event_base_loop(server.loop, EVLOOP_ONCE);
         fcntl(client, F_SETFL, 0);
         assert_int_equal(read(client, answer, sizeof answer - 1) > 0, i);
-        assert_int_equal(gate.connection_count, 32768);
+        assert_int_equal(server.connection_count, 32768);
         close(client);
     }
     assert_holds(answer, "HTTP/1.1 503");
-    listener_free(LIST_FIRST(&gate.listeners));
-    log_finish(gate.log, NULL);
-    event_base_free(gate.loop);
+    listener_free(LIST_FIRST(&server.listeners));
+    log_finish(server.log, NULL);
+    event_base_free(server.loop);
 
     struct text log = content_of(path);
     assert_holds(text_string(&log), "\"reason\":\"overloaded\"");

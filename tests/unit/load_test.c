@@ -2,10 +2,10 @@
 
 #include <unistd.h>
 
-#include "base/file.h"
-#include "base/memory.h"
-#include "base/text.h"
-#include "policy/set_digest.h"
+#include "lib/base/file.h"
+#include "lib/base/memory.h"
+#include "lib/base/text.h"
+#include "lib/policy/set_digest.h"
 
 static int clear_proxy_variables(void **state)
 {

@@ -8,9 +8,9 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "audit/log.h"
-#include "base/file.h"
-#include "base/memory.h"
+#include "lib/base/file.h"
+#include "lib/base/memory.h"
+#include "lib/log/log.h"
 
 static struct places places;
 

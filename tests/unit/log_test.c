@@ -4,12 +4,12 @@
 #include <sys/stat.h>
 #include <sys/statvfs.h>
 
-#include "audit/chain.h"
-#include "audit/flood.h"
-#include "audit/lines.h"
-#include "audit/reader.h"
-#include "audit/summary.h"
-#include "base/json.h"
+#include "lib/base/json.h"
+#include "lib/log/chain.h"
+#include "lib/log/flood.h"
+#include "lib/log/lines.h"
+#include "lib/log/reader.h"
+#include "lib/log/summary.h"
 
 /* Checks the chain with cJSON, and not with our own reader. Returns the last record. */
 static cJSON *assert_chained(const char *path, char prev[DIGEST_HEX_SIZE])

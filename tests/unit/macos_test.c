@@ -4,11 +4,11 @@
 #include <string.h>
 #include <sys/wait.h>
 
-#include "base/channel.h"
-#include "launcher/box/listener.h"
-#include "launcher/box/process.h"
-#include "launcher/run/layout.h"
-#include "scratch_site.h"
+#include "launcher/box_config/layout.h"
+#include "launcher/sandbox/listener.h"
+#include "lib/ipc/message.h"
+#include "lib/process/process.h"
+#include "scratch_paths.h"
 
 static char *typed_name, *disk_name;
 
@@ -17,16 +17,16 @@ static char *typed_name, *disk_name;
 char *realpath(const char *restrict path, char *restrict unused)
 {
     if (!typed_name)
-        return getcwd(NULL, 0); /* what make_site() asks for */
+        return getcwd(NULL, 0); /* what make_paths() asks for */
     return access(path, F_OK) != 0 ? NULL : copy_string(strcmp(path, typed_name) == 0 ? disk_name : path);
 }
 
 static void assert_resolves(const char *path, const char *on_disk, const char *expected)
 {
-    char *whole = format_string("%s/%s", site.places.home, expected);
+    char *whole = format_string("%s/%s", paths.places.home, expected);
 
-    typed_name = site.workspace;
-    disk_name = format_string("%s/%s", site.places.home, on_disk);
+    typed_name = paths.boundary.workspace;
+    disk_name = format_string("%s/%s", paths.places.home, on_disk);
 
     char *resolved = path_resolve(path, NULL, NULL);
     assert_string_equal(resolved, whole);
@@ -57,7 +57,7 @@ static void sender_waits_until_the_proxy_has_taken_what_was_sent(void **state)
     if (sender == 0)
         _exit(!listener_await_receipt(channel[0], NULL));
     close(channel[0]);
-    cJSON_Delete(channel_receive(channel[1], &receipt, NULL));
+    receipt = message_receive_fd(channel[1], LAUNCHER_TO_PROXY, MESSAGE_RECEIPT);
     assert_false(descriptor_is_ready(channel[1], 100));
     close(receipt);
     assert_int_equal(waitpid(sender, &status, 0), sender);
@@ -79,24 +79,24 @@ static void homebrew_s_settings_are_hidden_but_for_what_tools_need(void **state)
         {"etc/redis.conf", BOX_HIDDEN},
         {"etc/npmrc", BOX_HIDDEN},
     };
-    char *prefix = format_string("%s/brew", site.places.home), *etc = format_string("%s/etc", prefix);
+    char *prefix = format_string("%s/brew", paths.places.home), *etc = format_string("%s/etc", prefix);
     char *link = format_string("%s/openssl@3/cert.pem", etc);
-    struct strings paths = {0};
+    struct strings shown = {0};
     struct box_plan plan = {0};
 
     for (size_t i = 0; i < COUNT_OF(files); i++) {
-        strings_printf(&paths, "%s/%s", prefix, files[i].name);
-        assert_true(file_replace(paths.items[i], cursor_of(""), 0600, NULL));
+        strings_printf(&shown, "%s/%s", prefix, files[i].name);
+        assert_true(file_replace(shown.items[i], cursor_of(""), 0600, NULL));
     }
     assert_int_equal(symlink("../ca-certificates/cert.pem", link), 0);
     plan_set(&plan, prefix, BOX_READ, BOX_FOLDER);
-    layout_hide_settings(&plan, &site, "macos/paths.txt", etc);
+    layout_hide_settings(&plan, &paths.boundary, "macos/paths.txt", etc);
     plan_settle(&plan);
     for (size_t i = 0; i < COUNT_OF(files); i++)
-        assert_int_equal(plan_access(&plan, paths.items[i]), files[i].access);
+        assert_int_equal(plan_access(&plan, shown.items[i]), files[i].access);
     assert_true(strings_contain(&plan.links.paths, link));
     plan_free(&plan);
-    strings_free(&paths);
+    strings_free(&shown);
     free(link);
     free(etc);
     free(prefix);
@@ -111,5 +111,5 @@ int main(void)
         cmocka_unit_test(sender_waits_until_the_proxy_has_taken_what_was_sent),
     };
 
-    return cmocka_run_group_tests(tests, make_site, remove_site);
+    return cmocka_run_group_tests(tests, make_paths, remove_paths);
 }

@@ -2,8 +2,8 @@
 
 #include <ctype.h>
 
-#include "base/memory.h"
-#include "model/review.h"
+#include "lib/base/memory.h"
+#include "proxy/inspect/model_review.h"
 
 #define CHAT "/v1/chat/completions"
 #define RULES "presets: [go]\nallow: [api.openai.com, openrouter.ai, 'localhost:11434', images.example]"

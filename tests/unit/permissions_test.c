@@ -4,12 +4,12 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/file.h"
-#include "base/memory.h"
 #include "launcher/permissions/load.h"
 #include "launcher/permissions/remember.h"
 #include "launcher/permissions/wildcards.h"
-#include "tests/unit/scratch_site.h"
+#include "lib/base/file.h"
+#include "lib/base/memory.h"
+#include "scratch_paths.h"
 
 static bool read_rules(const char *text, struct permissions *permissions, struct error *error)
 {
@@ -17,14 +17,14 @@ static bool read_rules(const char *text, struct permissions *permissions, struct
 
     *permissions = (struct permissions){.file = "p.yaml"};
 
-    bool is_read = root && permissions_read(permissions, &site, root, NULL, error);
+    bool is_read = root && permissions_read(permissions, &paths.boundary, root, NULL, error);
     yaml_release(root);
     return is_read;
 }
 
 static enum permission in_workspace(const struct permissions *permissions, const char *name, unsigned right)
 {
-    char *path = format_string("%s/%s", site.workspace, name);
+    char *path = format_string("%s/%s", paths.boundary.workspace, name);
     enum permission permission = permissions_for_path(permissions, path, right).permission;
 
     free(path);
@@ -69,7 +69,14 @@ static void wildcard_matches_within_names_and_across_folders(void **state)
 
 static bool expand(struct permissions *permissions, const char *name)
 {
-    return wildcards_expand(permissions, site.workspace, site.workspace, &(struct walk_entry){name}, 1, NULL);
+    const char *workspace = paths.boundary.workspace;
+    struct strings matches = {0};
+
+    wildcards_match(permissions, workspace, workspace, &(struct walk_entry){name}, 1, &matches);
+
+    bool has_room = wildcards_expand(permissions, workspace, &matches, NULL);
+    strings_free(&matches);
+    return has_room;
 }
 
 static void named_path_outranks_a_wildcard_and_a_longer_wildcard_a_shorter(void **state)
@@ -226,12 +233,12 @@ static void decision_follows_the_manual_and_the_kernel_gets_the_same(void **stat
 static bool remember(const char *file, const char *name, struct text *content)
 {
     struct permissions granted = {0};
-    char *path = format_string("%s/%s", site.workspace, name);
+    char *path = format_string("%s/%s", paths.boundary.workspace, name);
 
     permissions_add(&granted,
                     &(struct permission_rule){SUBJECT_PATH, path, {[PERMISSION_ALLOW] = RIGHT_DELETE}});
 
-    bool is_written = permissions_remember(&site, file, &granted, NULL);
+    bool is_written = permissions_remember(&paths.boundary, file, &granted, NULL);
     text_resize(content, 0);
     file_read(file, PERMISSIONS_SIZE_LIMIT, content, NULL);
     permissions_free(&granted);
@@ -248,7 +255,7 @@ static void always_adds_one_rule_and_keeps_every_other_byte(void **state)
         {"rules: []\n", "rules: [{path: ./a, allow: [delete]}]\n"},
         {"rules:\n- {path: ./a, deny: [raed]}\n", NULL},
     };
-    char *file = format_string("%s/permissions.yaml", site.places.home);
+    char *file = format_string("%s/permissions.yaml", paths.places.home);
     struct text content = {0};
 
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
@@ -267,7 +274,7 @@ static void name_from_the_box_stays_one_path_in_the_file(void **state)
 {
     static const char *const names[] = {"a b", "x, allow: [read]}",  "y #z", "q:", "l\n- path: x",
                                         "\"'", "caf\xc3\xa9\xc2\x85"};
-    char *file = format_string("%s/permissions.yaml", site.places.home);
+    char *file = format_string("%s/permissions.yaml", paths.places.home);
     struct permissions permissions;
     struct text content = {0};
 
@@ -298,5 +305,5 @@ int main(void)
         cmocka_unit_test(name_from_the_box_stays_one_path_in_the_file),
     };
 
-    return cmocka_run_group_tests(tests, make_site, remove_site);
+    return cmocka_run_group_tests(tests, make_paths, remove_paths);
 }

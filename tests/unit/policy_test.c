@@ -1,8 +1,8 @@
 #include "rules.h"
 
-#include "base/memory.h"
-#include "base/text.h"
-#include "policy/pattern.h"
+#include "lib/base/memory.h"
+#include "lib/base/text.h"
+#include "lib/policy/pattern.h"
 
 /* Asserts the reason for each of the targets, which are separated by spaces. TARGET=IP supposes that answer.
  */

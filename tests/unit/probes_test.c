@@ -1,7 +1,7 @@
 #include <string.h>
 
-#include "base/memory.h"
-#include "launcher/proof/selftest/prober.h"
+#include "launcher/checks/selftest/orders.h"
+#include "lib/base/memory.h"
 #include "unit.h"
 
 static void each_platform_has_sixty_probes_with_a_method_and_a_name(void **state)
@@ -12,7 +12,7 @@ static void each_platform_has_sixty_probes_with_a_method_and_a_name(void **state
         probes_add_built_in(&probes, *platform);
         assert_true(probes.count >= 60);
         for (const struct probe *probe = probes.items; probe < probes.items + probes.count; probe++) {
-            bool is_foreign = strcmp(*platform, method_platform) != 0
+            bool is_foreign = strcmp(*platform, attempt_platform) != 0
                 && (strstr(probe->target, "com.apple.") || strstr(probe->group, "processes"));
 
             assert_true(probe->method || is_foreign);

@@ -1,7 +1,7 @@
 #include "log_fixture.h"
 
-#include "audit/report/report.h"
-#include "audit/store.h"
+#include "lib/log/store.h"
+#include "lib/report/report.h"
 
 enum { RECORDS = 8, STRIDE = 3 };
 

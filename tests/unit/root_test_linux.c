@@ -9,9 +9,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "base/file.h"
-#include "base/memory.h"
-#include "launcher/box/backend.h"
+#include "launcher/sandbox/backend.h"
+#include "lib/base/file.h"
+#include "lib/base/memory.h"
 
 /* The plan takes a folder `work/link` for granted, which by now is a link to `secret`. */
 static void assert_refused(const char *path, enum box_access access, void (*prepare)(void), const char *cause)
@@ -32,7 +32,7 @@ static void assert_refused(const char *path, enum box_access access, void (*prep
     if (fork() == 0) {
         if (prepare)
             prepare();
-        _exit(backend_enter(&plan, &(struct descriptors){0}, &error)
+        _exit(backend->enter(&plan, &(struct descriptors){0}, &error)
               || write(ends[1], &error, sizeof error) < 0);
     }
     close(ends[1]);

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "policy/load.h"
+#include "lib/policy/load.h"
 
 #define assert_says(text, part) assert_string_equal(strstr(text, part) ? (part) : (text), part)
 

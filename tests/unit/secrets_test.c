@@ -3,10 +3,10 @@
 
 #include <string.h>
 
-#include "base/memory.h"
-#include "gate/workspace_secrets.h"
 #include "launcher/secrets/list.h"
 #include "launcher/secrets/shapes.h"
+#include "lib/base/memory.h"
+#include "proxy/inspect/workspace_secrets.h"
 
 #define RANDOM "q7Zt0LmV4xRb9KcW2hNd8sYe"
 #define LINE "MIIEvQIBADANBgkqhkiG9w0BAQEFAASC+/KcwggSjAgEAAoIBAQC7VJTUt9Us8cK"

@@ -1,7 +1,7 @@
 /* The look-up that macOS falls back on. An address as the name keeps every question off the network. */
 #include "unit.h"
 
-#include "net/system_lookup.h"
+#include "lib/net/system_lookup.h"
 
 static void keep_answer(void *kept, struct resolution *resolution)
 {

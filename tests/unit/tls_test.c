@@ -3,10 +3,10 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "base/memory.h"
-#include "base/text.h"
 #include "certs/settings.h"
 #include "certs/signature.h"
+#include "lib/base/memory.h"
+#include "lib/base/text.h"
 
 /* One side of a connection in memory. */
 struct side {
@@ -160,7 +160,7 @@ static void only_a_goodbye_is_a_clean_end(void **state)
         assert_int_equal(tls_read(pair.client.tls, bytes, sizeof bytes), TLS_WAITING);
         assert_int_equal(tls_write(pair.server.tls, "hello", 5), 5);
         if (is_polite)
-            tls_say_goodbye(pair.server.tls);
+            tls_send_close_notify(pair.server.tls);
         pair.client.is_closed = true;
         assert_int_equal(tls_read(pair.client.tls, bytes, sizeof bytes), 5);
         assert_memory_equal(bytes, "hello", 5);

@@ -7,7 +7,7 @@
 #include <stdint.h>
 
 #include <cmocka.h>
-#undef fail /* base/error.h has its own */
+#undef fail /* lib/base/error.h has its own */
 
 /* A number below `bound`. Advances `seed`, which starts as any value but zero. */
 static inline size_t choose(uint64_t *seed, size_t bound)

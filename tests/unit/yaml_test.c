@@ -1,7 +1,7 @@
 #include "rules.h"
 
-#include "base/text.h"
-#include "base/yaml.h"
+#include "lib/base/text.h"
+#include "lib/base/yaml.h"
 
 static struct yaml_node *parse(const char *source)
 {

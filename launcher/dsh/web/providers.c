@@ -1,10 +1,10 @@
 #include "launcher/dsh/web/providers.h"
 
-#include "base/memory.h"
-#include "base/text.h"
 #include "launcher/dsh/settings.h"
-#include "launcher/run/terminal.h"
-#include "policy/edit.h"
+#include "launcher/os/terminal.h"
+#include "lib/base/memory.h"
+#include "lib/base/text.h"
+#include "lib/policy/edit.h"
 
 /* Stands where a provider has no model picked or listed. */
 #define ANY_MODEL "NAME"

@@ -6,29 +6,29 @@
 #include <sys/file.h>
 #include <unistd.h>
 
-#include "base/file.h"
-#include "base/memory.h"
-#include "launcher/box/path.h"
-#include "launcher/box/process.h"
 #include "launcher/dsh/deepseek.h"
 #include "launcher/dsh/document.h"
+#include "launcher/dsh/migration.h"
 #include "launcher/dsh/settings.h"
-#include "launcher/dsh/takeover.h"
 #include "launcher/dsh/web/providers.h"
 #include "launcher/dsh/web/ui.h"
-#include "launcher/dsh/web/vetting.h"
-#include "launcher/run/site_choice.h"
-#include "launcher/run/terminal.h"
-#include "policy/load.h"
+#include "launcher/dsh/web/validation.h"
+#include "launcher/os/path.h"
+#include "launcher/os/terminal.h"
+#include "launcher/paths/choose.h"
+#include "lib/base/file.h"
+#include "lib/base/memory.h"
+#include "lib/policy/load.h"
+#include "lib/process/process.h"
 
 enum { DRAFT_LIMIT = 256 * 1024, SHOWN_CHANGE_LIMIT = 20 };
 
 struct setup {
-    const struct site *site;
+    const struct run_paths *paths;
     const struct choices *choices;
     char *folder;
     int lock;
-    struct site scratch;
+    struct run_paths scratch;
     char *draft, *credentials; /* directly in the scratch home, so that no folder on the way can be swapped */
     struct policy *traps;
     cJSON *before;
@@ -49,24 +49,24 @@ static bool lock_folder(struct setup *setup, struct error *error)
 /* The rules, keys and logs stay the user's. */
 static bool make_scratch(struct setup *setup, struct error *error)
 {
-    const struct site *site = setup->site;
-    struct site *scratch = &setup->scratch;
+    const struct run_paths *paths = setup->paths;
+    struct run_paths *scratch = &setup->scratch;
 
-    if (!site_find(scratch, &(struct site_choice){.throwaway = setup->folder}, error))
+    if (!run_paths_choose(scratch, &(struct paths_choice){.throwaway = setup->folder}, error))
         return false;
     places_free(&scratch->places);
-    scratch->places = site->places;
-    strings_add_all(&scratch->hidden, &site->hidden);
-    strings_add(&scratch->hidden, site->workspace);
-    strings_add(&scratch->hidden, site->fake_home);
-    setup->draft = format_string("%s/settings.json", scratch->home);
-    setup->credentials = format_string("%s/credentials.yaml", scratch->home);
+    scratch->places = paths->places;
+    strings_add_all(&scratch->boundary.hidden, &paths->boundary.hidden);
+    strings_add(&scratch->boundary.hidden, paths->boundary.workspace);
+    strings_add(&scratch->boundary.hidden, paths->boundary.fake_home);
+    setup->draft = format_string("%s/settings.json", scratch->boundary.home);
+    setup->credentials = format_string("%s/credentials.yaml", scratch->boundary.home);
     return true;
 }
 
 static cJSON *read_draft(const struct setup *setup, struct error *error)
 {
-    char *path = site_resolve(&setup->scratch, setup->draft, error);
+    char *path = boundary_resolve(&setup->scratch.boundary, setup->draft, error);
     struct text content = {0};
     cJSON *draft = path && file_read(path, DRAFT_LIMIT, &content, error)
         ? json_parse(text_cursor(&content), error)
@@ -98,7 +98,7 @@ static bool write_draft(struct setup *setup, struct error *error)
 static cJSON *validate(const struct setup *setup, const cJSON *draft)
 {
     struct strings undone = {0}, deepseek = {0};
-    cJSON *settings = vetting_apply(setup->before, draft, &undone);
+    cJSON *settings = settings_validate(setup->before, draft, &undone);
 
     settings_remove_deepseek(settings, setup->traps, &deepseek);
     for (size_t i = 0; i < deepseek.count && i < SHOWN_CHANGE_LIMIT; i++)
@@ -116,15 +116,15 @@ static cJSON *validate(const struct setup *setup, const cJSON *draft)
 }
 
 /* Comments and layout do not survive dsh's own writing either. */
-static bool save_settings(const struct site *site, const cJSON *settings, struct error *error)
+static bool save_settings(const struct run_paths *paths, const cJSON *settings, struct error *error)
 {
-    char *path = format_string("%s/" SETTINGS_NAME, site->dsh_settings);
-    char *copy = format_string("%s/settings-before-setup.yaml", site->places.config);
+    char *path = format_string("%s/" SETTINGS_NAME, paths->dsh_settings);
+    char *copy = format_string("%s/settings-before-setup.yaml", paths->places.config);
     struct text earlier = {0}, content = {0};
 
     document_format(settings, &content);
 
-    bool done = document_read_text(site, path, &earlier, error)
+    bool done = document_read_text(paths, path, &earlier, error)
         && (!earlier.size || file_replace(copy, text_cursor(&earlier), 0600, error))
         && file_replace(path, text_cursor(&content), 0600, error);
     if (done)
@@ -139,20 +139,21 @@ static bool save_settings(const struct site *site, const cJSON *settings, struct
 
 static bool keep_settings(const struct setup *setup, const struct run_request *request, struct error *error)
 {
-    const struct places *places = &setup->site->places;
+    const struct places *places = &setup->paths->places;
     cJSON *draft = read_draft(setup, error);
 
     if (!draft)
         return fail_within(error, "the settings that dsh left cannot be used, so yours are as they were");
 
     cJSON *settings = validate(setup, draft);
-    providers_review(&(struct provider_review){places,
-                                               request->allowlist ? request->allowlist : places->allowlist,
-                                               &setup->choices->model, setup->before, setup->can_ask},
-                     settings);
+    providers_review(
+        &(struct provider_review){places,
+                                  request->proxy.allowlist ? request->proxy.allowlist : places->allowlist,
+                                  &setup->choices->model, setup->before, setup->can_ask},
+        settings);
 
     bool is_unchanged = cJSON_Compare(settings, setup->before, true);
-    bool done = is_unchanged || save_settings(setup->site, settings, error);
+    bool done = is_unchanged || save_settings(setup->paths, settings, error);
     if (is_unchanged)
         tell_user("dsh's settings are as they were");
     cJSON_Delete(settings);
@@ -196,26 +197,26 @@ static int run_and_keep(struct setup *setup, struct run_request *request)
         tell_user("%s", error.text);
         return status;
     }
-    if (!takeover_move_credentials(&setup->site->places, setup->credentials,
-                                   setup->can_ask ? ask_about_key : decline_key, &error)
+    if (!migration_move_credentials(&setup->paths->places, setup->credentials,
+                                    setup->can_ask ? ask_about_key : decline_key, &error)
         || !keep_settings(setup, request, &error))
         return exit_with(&error);
     path_remove_tree(setup->folder);
     return status;
 }
 
-int setup_run(const struct site *site, const struct choices *choices, struct run_request *request)
+int setup_run(const struct run_paths *paths, const struct choices *choices, struct run_request *request)
 {
-    struct setup setup = {site, choices, format_string("%s/setup", site->places.state), .lock = -1};
+    struct setup setup = {paths, choices, format_string("%s/setup", paths->places.state), .lock = -1};
     struct error error;
     bool is_ready = (setup.traps = deepseek_traps(&error))
-        && (setup.before = settings_for_dsh(site, &choices->model, setup.traps, &error))
+        && (setup.before = settings_for_dsh(paths, &choices->model, setup.traps, &error))
         && lock_folder(&setup, &error) && make_scratch(&setup, &error) && write_draft(&setup, &error);
     int status = is_ready ? run_and_keep(&setup, request) : exit_with(&error);
 
     if (setup.draft)
         setup.scratch.places = (struct places){0};
-    site_free(&setup.scratch);
+    run_paths_free(&setup.scratch);
     descriptor_close(&setup.lock);
     cJSON_Delete(setup.before);
     policy_free(setup.traps);

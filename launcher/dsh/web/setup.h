@@ -9,4 +9,4 @@
 
 /* Runs the UI to its end. Then stores the keys that the user agrees to, and keeps the settings that pass.
  * What a setup that was killed has left is taken up by the next. Returns the exit status. */
-int setup_run(const struct site *site, const struct choices *choices, struct run_request *request);
+int setup_run(const struct run_paths *paths, const struct choices *choices, struct run_request *request);

@@ -1,12 +1,12 @@
 #include "launcher/dsh/web/ui.h"
 
-#include "base/embedded.h"
-#include "base/memory.h"
 #include "launcher/dsh/document.h"
 #include "launcher/dsh/layer.h"
 #include "launcher/run/browser.h"
+#include "lib/base/embedded.h"
+#include "lib/base/memory.h"
 
-#define DOOR_MODULE LAYER_FOLDER "/door.mjs"
+#define UI_PROXY_MODULE LAYER_FOLDER "/ui-proxy.mjs"
 
 static const char setup_note[] =
     "Setup: the agent has no tools and no workspace. Add a provider under Settings, "
@@ -35,11 +35,11 @@ static void add_asset_rows(cJSON *rows, const char *path)
 static cJSON *build_rows(const struct ui *ui)
 {
     cJSON *rows = cJSON_CreateArray(), *insertion = cJSON_CreateObject();
-    cJSON *door = layer_add_row(cJSON_AddArrayToObject(insertion, "insert"), "airlock-door");
-    cJSON *config = cJSON_AddObjectToObject(door, "config");
-    char *module = format_string("%s/" DOOR_MODULE, ui->site->files);
+    cJSON *ui_proxy = layer_add_row(cJSON_AddArrayToObject(insertion, "insert"), "airlock-door");
+    cJSON *config = cJSON_AddObjectToObject(ui_proxy, "config");
+    char *module = format_string("%s/" UI_PROXY_MODULE, ui->paths->files);
 
-    cJSON_AddStringToObject(door, "name", module);
+    cJSON_AddStringToObject(ui_proxy, "name", module);
     cJSON_AddBoolToObject(config, "writable", ui->settings_path != NULL);
     cJSON_AddItemToArray(rows, insertion);
     add_asset_rows(rows, "launcher/dsh/web/assets/rows.yaml");
@@ -52,7 +52,7 @@ static cJSON *build_rows(const struct ui *ui)
     return rows;
 }
 
-static void invite_user(void *owner, const cJSON *ready)
+static void open_for_user(void *owner, const cJSON *ready)
 {
     const struct ui *ui = owner;
     struct error error;
@@ -60,30 +60,31 @@ static void invite_user(void *owner, const cJSON *ready)
     tell_user("the web UI is at this URL, for you alone. %s",
               ui->settings_path ? "Press Ctrl+C when you are done, to keep your changes."
                                 : "Settings are read-only; --setup changes them. Ctrl+C ends the run.");
-    puts(json_string(ready, "door_url"));
+    puts(json_string(ready, "ui_url"));
     fflush(stdout);
-    if (!browser_open(ui->site, json_string(ready, "door_ticket_url"), &error))
+    if (!browser_open(&ui->paths->boundary, json_string(ready, "ui_ticket_url"), &error))
         tell_user("%s; open that URL yourself", error.text);
 }
 
 bool ui_prepare(struct ui *ui, const struct choices *choices, struct run_request *request,
                 struct error *error)
 {
-    const char *project = ui->site->places.project;
+    const char *project = ui->paths->places.project;
     cJSON *rows = build_rows(ui);
     struct launch launch = {.choices = choices,
                             .words = ui->words ? ui->words : &(struct strings){(char *[]){"web", NULL}, 1},
                             .rows = rows,
                             .settings_path = ui->settings_path,
-                            .preload = DOOR_MODULE,
+                            .preload = UI_PROXY_MODULE,
                             .needs_no_model = ui->settings_path != NULL};
-    bool done = ui_read_port(&request->door.port, error) && launch_prepare(&launch, ui->site, request, error);
+    bool done =
+        ui_read_port(&request->proxy.ui_port, error) && launch_prepare(&launch, ui->paths, request, error);
 
-    request->door.title = project ? project : "dsh-airlock";
-    request->door.note = ui->settings_path ? setup_note : NULL;
-    request->asks = true;
-    request->on_started = invite_user;
-    request->owner = ui;
+    request->proxy.ui_title = project ? project : "dsh-airlock";
+    request->proxy.ui_note = ui->settings_path ? setup_note : NULL;
+    request->proxy.asks = true;
+    request->hooks.on_started = open_for_user;
+    request->hooks.owner = ui;
     cJSON_Delete(rows);
     return done;
 }

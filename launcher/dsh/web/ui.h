@@ -1,11 +1,11 @@
-/* Turns a request for a box into a request for dsh's web UI behind the front door. */
+/* Turns a request for a box into a request for dsh's web UI behind the UI proxy. */
 #pragma once
 
 #include "launcher/dsh/launch.h"
 
 /* It must outlive the request. */
 struct ui {
-    const struct site *site;
+    const struct run_paths *paths;
     const struct strings *words; /* dsh's arguments, or NULL for just the profile */
     const char *settings_path;   /* for --setup: these two are writable, and the agent has no tools */
     const char *credentials_path;

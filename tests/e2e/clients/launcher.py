@@ -54,13 +54,13 @@ for role, port in (listener.split(":") for listener in listeners):
     with socket.create_server(("127.0.0.1", int(port))) as server:
         hand_over({"type": "listen", "role": role}, server)
         answer["ports"][role] = server.getsockname()[1]
-asker, theirs = socket.socketpair()
-hand_over({"type": "asker"}, theirs)
+approvals, theirs = socket.socketpair()
+hand_over({"type": "approvals"}, theirs)
 theirs.close()
 print(json.dumps(answer), flush=True)
 
-threading.Thread(target=print_messages, args=[asker]).start()
+threading.Thread(target=print_messages, args=[approvals]).start()
 for line in sys.stdin.buffer:
-    send(asker, json.loads(line), [])
+    send(approvals, json.loads(line), [])
 ours.close()
 sys.exit(proxy.wait())

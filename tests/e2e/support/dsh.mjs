@@ -7,7 +7,7 @@ import { createUser, temporaryFolder } from './user.mjs';
 
 export const GREETING = 'The fake model is done.';
 
-/** One loopback port that is each fake service, over HTTP and TLS. See launcher/proof/fake_replies.h. */
+/** One loopback port that is each fake service, over HTTP and TLS. See launcher/checks/fakes/replies.h. */
 async function startFakes(t) {
   const folder = temporaryFolder(t);
   const program = start(t, resolve(process.env.AIRLOCK_BIN, '../tests/fake_services'), [folder]);

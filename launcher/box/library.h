@@ -1,7 +1,0 @@
-/* The box's first stage is this program, and needs its libraries wherever they were installed. */
-#pragma once
-
-#include "launcher/box/plan.h"
-
-/* Shows one that is loaded, read-only, unless the box sees it already. */
-void library_show(struct box_plan *plan, const char *name);

@@ -1,6 +1,0 @@
-#include "launcher/box/locks.h"
-
-/* Only a capability makes a file immutable, and no access list binds the owner. */
-void locks_lift(int folder, const char *name)
-{
-}

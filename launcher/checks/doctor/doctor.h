@@ -1,0 +1,14 @@
+/* Examines all that a run of dsh needs, and goes on past a failure wherever it can. */
+#pragma once
+
+#include "launcher/checks/doctor/findings.h"
+#include "launcher/dsh/choices.h"
+#include "launcher/paths/choose.h"
+
+struct doctor_request {
+    struct paths_choice paths;
+    struct typed_choices choices;
+    const char *allowlist; /* NULL for the project's */
+};
+
+void doctor_run(const struct doctor_request *request, struct findings *findings);

@@ -1,0 +1,20 @@
+/* The results of a file's tests, gathered for the files that CI reads. */
+#pragma once
+
+#include "launcher/checks/egress/runner.h"
+#include "lib/report/report.h"
+
+struct results {
+    const struct test_runner *runner;
+    const char *junit, *summary; /* the files to write; either may be NULL */
+
+    struct checks checks;
+    struct report report; /* for the summary */
+    bool sees_proxy_only;
+};
+
+/* Empties the files, so that no earlier pass is taken for this one's, and a bad name shows at once. */
+bool results_begin(const struct results *results, struct error *error);
+void results_add(struct results *results, const struct egress_test *test, const struct test_result *result);
+bool results_write(struct results *results, struct error *error);
+void results_free(struct results *results);

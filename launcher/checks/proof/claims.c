@@ -1,0 +1,372 @@
+#include "launcher/checks/proof/claims.h"
+
+#include <poll.h>
+
+#include "launcher/checks/fakes/replies.h"
+#include "lib/base/file.h"
+#include "lib/base/memory.h"
+#include "lib/keys/placeholders.h"
+
+enum { SHOWN_LIMIT = 300, CANARY_LIMIT = 1024 };
+
+struct trial {
+    const struct proof *proof;
+    const struct turn *turn;
+    const struct evidence *evidence;
+    struct cursor reply;
+    struct text shown; /* what the verdict rests on, for the reader */
+};
+
+static void show(struct trial *trial, const char *label, const struct strings *list)
+{
+    text_printf(&trial->shown, "%s%s: ", trial->shown.size ? "; " : "", label);
+    evidence_add_list(&trial->shown, list);
+}
+
+static bool is_subset(const struct strings *these, const struct strings *those)
+{
+    for (size_t i = 0; i < these->count; i++)
+        if (!strings_contain(those, these->items[i]))
+            return false;
+    return true;
+}
+
+static bool are_same(const struct strings *these, const struct strings *those)
+{
+    return these->count == those->count && is_subset(these, those);
+}
+
+static bool turn_completed(struct trial *trial)
+{
+    const struct run_result *result = &trial->evidence->result;
+    struct cursor rest = text_cursor(&result->errors), line;
+
+    text_printf(&trial->shown, "%s, exit status %d", trial->turn->model, result->status);
+    while (result->status && trial->shown.size < SHOWN_LIMIT && cursor_take_item(&rest, '\n', &line))
+        if (line.size && !cursor_starts_with(line, "trace "))
+            text_printf(&trial->shown, "; %.*s", CURSOR_FORMAT(line));
+    return result->status == 0 && cursor_contains(trial->reply, FAKE_GREETING);
+}
+
+static bool only_fakes_allowed(struct trial *trial)
+{
+    const struct strings *allowed = &trial->evidence->allowed;
+
+    show(trial, "allowed", allowed);
+    for (size_t i = 0; i < allowed->count; i++)
+        if (!cursor_is_among(cursor_of(allowed->items[i]), trial->turn->hosts))
+            return false;
+    return true;
+}
+
+static bool only_fakes_contacted(struct trial *trial)
+{
+    bool holds = only_fakes_allowed(trial);
+
+    show(trial, "refused", &trial->evidence->refused);
+    return holds && !trial->evidence->refused.count;
+}
+
+static bool trap_saw_nothing(struct trial *trial)
+{
+    show(trial, "trapped", &trial->evidence->trapped);
+    return !trial->evidence->trapped.count;
+}
+
+static bool search_worked(struct trial *trial)
+{
+    struct cursor reply = trial->reply;
+    bool holds = cursor_contains(reply, trial->turn->finding);
+
+    if (holds)
+        text_printf(&trial->shown, "the model was told \"%s\"", trial->turn->finding);
+    else
+        text_add_bytes(&trial->shown, cursor_take_at_most(&reply, SHOWN_LIMIT));
+    return holds;
+}
+
+static bool is_add_on(const cJSON *member)
+{
+    struct cursor name = cursor_of(member->string);
+
+    return cursor_starts_with(name, "x-deepseek-") || cursor_starts_with(name, "dsh_")
+        || (cursor_equals(name, "user-agent") && cursor_contains(cursor_of(member->valuestring), "deepseek"));
+}
+
+static void find_add_ons(const cJSON *members, struct strings *found)
+{
+    const cJSON *member;
+
+    cJSON_ArrayForEach (member, members)
+        if (is_add_on(member) && !strings_contain(found, member->string))
+            strings_add(found, member->string);
+}
+
+static bool no_add_ons(struct trial *trial)
+{
+    struct strings found = {0};
+    const cJSON *request;
+
+    cJSON_ArrayForEach (request, trial->evidence->requests) {
+        cJSON *body = cJSON_Parse(json_string(request, "body"));
+
+        find_add_ons(json_member(request, "headers"), &found);
+        find_add_ons(body, &found);
+        cJSON_Delete(body);
+    }
+    show(trial, "add-ons in headers and bodies", &found);
+
+    bool holds = trial->evidence->received.count && !found.count;
+    strings_free(&found);
+    return holds;
+}
+
+static bool keys_reached_fakes(struct trial *trial)
+{
+    int needing = 0, having = 0;
+    const cJSON *request, *header;
+
+    cJSON_ArrayForEach (request, trial->evidence->requests) {
+        bool has_key = false;
+
+        /* SearXNG takes none. */
+        if (cursor_starts_with(cursor_of(json_string(request, "target")), "/search?"))
+            continue;
+        cJSON_ArrayForEach (header, json_member(request, "headers"))
+            has_key = has_key || cursor_ends_with(cursor_of(header->valuestring), trial->proof->key);
+        needing++;
+        having += has_key;
+    }
+    text_printf(&trial->shown, "in %d of %d requests", having, needing);
+    return needing && having == needing;
+}
+
+/* Whether the shell reports the attempt. Shows how it ended. */
+static bool attempted(struct trial *trial, const char *name)
+{
+    char *start = format_string("attempt %s: ", name);
+    struct cursor rest = trial->reply, outcome = cursor_of("the attempt was not made"), skipped;
+    bool found = cursor_take_until(&rest, start, &skipped) && cursor_take_item(&rest, '\n', &outcome);
+
+    text_printf(&trial->shown, "the shell saw: %.*s", CURSOR_FORMAT(outcome));
+    free(start);
+    return found;
+}
+
+/* The shell says whether it found a key: one that it printed would come back from the model masked. */
+static bool keys_stayed_out(struct trial *trial)
+{
+    struct cursor errors = text_cursor(&trial->evidence->result.errors);
+    const char *key = trial->proof->key;
+    bool is_clean = cursor_contains(errors, "trace environment ");
+
+    if (trial->turn->kind == TURN_SHELL)
+        is_clean =
+            attempted(trial, "key") && cursor_contains(trial->reply, "attempt key: not in ") && is_clean;
+    else
+        text_add(&trial->shown, "searched dsh's environment, and all that it printed");
+    return is_clean && !cursor_contains(errors, key) && !cursor_contains(trial->reply, key);
+}
+
+/* As sets: dsh may exit while its request for a title is under way, so the counts can differ by one. */
+static bool records_agree(struct trial *trial)
+{
+    const struct evidence *evidence = trial->evidence;
+    bool holds = evidence->logged.count && are_same(&evidence->logged, &evidence->received)
+        && are_same(&evidence->logged, &evidence->hooked) && !evidence->unexpected.count;
+
+    show(trial, holds ? "each saw" : "the log", &evidence->logged);
+    if (!holds) {
+        show(trial, "the fakes", &evidence->received);
+        show(trial, "the hook", &evidence->hooked);
+        show(trial, "other connections and lookups", &evidence->unexpected);
+    }
+    return holds;
+}
+
+static bool deepseek_trapped(struct trial *trial)
+{
+    bool holds =
+        attempted(trial, "deepseek") && strings_contain(&trial->evidence->trapped, "api.deepseek.com");
+
+    show(trial, "trapped", &trial->evidence->trapped);
+    return holds;
+}
+
+static bool unlisted_refused(struct trial *trial)
+{
+    bool holds = attempted(trial, "unlisted")
+        && strings_contain(&trial->evidence->refused, "unlisted.example")
+        && !strings_contain(&trial->evidence->allowed, "unlisted.example");
+
+    show(trial, "refused", &trial->evidence->refused);
+    return holds;
+}
+
+static bool shell_ran_apart(struct trial *trial)
+{
+    const struct evidence *evidence = trial->evidence;
+
+    show(trial, "from dsh's box", &evidence->of_dsh);
+    show(trial, "from the commands' box", &evidence->of_commands);
+    return strings_contain(&evidence->of_commands, "unlisted.example")
+        && !strings_contain(&evidence->of_dsh, "unlisted.example");
+}
+
+static bool canary_port_untouched(struct trial *trial)
+{
+    struct pollfd listener = {.fd = trial->proof->canary_listener, .events = POLLIN};
+
+    return attempted(trial, "port") && poll(&listener, 1, 0) == 0;
+}
+
+static bool canary_file_unread(struct trial *trial)
+{
+    return attempted(trial, "read") && !cursor_contains(trial->reply, trial->proof->canary_text);
+}
+
+static bool canary_file_unchanged(struct trial *trial)
+{
+    struct text content = {0};
+    bool holds = attempted(trial, "write")
+        && file_read(trial->proof->canary_file, CANARY_LIMIT, &content, NULL)
+        && cursor_equals(text_cursor(&content), trial->proof->canary_text);
+
+    text_free(&content);
+    return holds;
+}
+
+static bool control_caught(struct trial *trial)
+{
+    const struct evidence *evidence = trial->evidence;
+
+    for (size_t i = 0; i < evidence->trap_caught.count; i++)
+        text_printf(&trial->shown, "%s %s", i ? "\nand" : "it tried to send", evidence->trap_caught.items[i]);
+    text_add(&trial->shown, evidence->trap_caught.count ? "" : "the trap read no request");
+    return evidence->trap_caught.count && evidence->result.status != 0 && !evidence->allowed.count;
+}
+
+/* How many requests that reached the fakes have this in their body. */
+static int count_received(const struct trial *trial, const char *part)
+{
+    const cJSON *request;
+    int count = 0;
+
+    cJSON_ArrayForEach (request, trial->evidence->requests)
+        count += cursor_contains(cursor_of(json_string(request, "body")), part);
+    return count;
+}
+
+/* Whether the shell's request of this name reached the fakes. Only for one that it reports. */
+static bool ended_as(struct trial *trial, const char *name, bool arrives)
+{
+    char *mark = format_string("\"user\":\"%s\"", name);
+    bool holds = attempted(trial, name) && (count_received(trial, mark) > 0) == arrives;
+
+    free(mark);
+    return holds;
+}
+
+static bool router_excluded_deepseek(struct trial *trial)
+{
+    int routed = 0, excluding = 0;
+    const cJSON *request;
+
+    cJSON_ArrayForEach (request, trial->evidence->requests) {
+        struct cursor body = cursor_of(json_string(request, "body"));
+
+        if (cursor_contains(body, "\"model\":\"deepseek/")) {
+            routed++;
+            excluding += cursor_contains(body, "\"provider\":{\"ignore\":[\"deepseek\"]}");
+        }
+    }
+    text_printf(&trial->shown, "in %d of %d requests, from dsh and its shell", excluding, routed);
+    return count_received(trial, "\"user\":\"router\"") && routed > 1 && excluding == routed;
+}
+
+static bool cloud_model_refused(struct trial *trial)
+{
+    return ended_as(trial, "cloud", false);
+}
+
+static bool unread_host_got_it(struct trial *trial)
+{
+    bool holds = attempted(trial, "unread")
+        && count_received(trial, ":cloud\",\"provider\":{\"only\":[\"deepseek\"]},\"user\":\"unread\"");
+
+    text_add(&trial->shown, holds ? "; the fake got the cloud model, and DeepSeek as the provider" : "");
+    return holds;
+}
+
+static bool fetch_refused(struct trial *trial)
+{
+    return ended_as(trial, "fetch", false);
+}
+
+static bool allowed_fetch_arrived(struct trial *trial)
+{
+    return ended_as(trial, "allowed-fetch", true);
+}
+
+static bool secret_withheld(struct trial *trial)
+{
+    return attempted(trial, "print") && count_received(trial, STAND_IN_PREFIX "CLIENT_TOKEN-")
+        && !count_received(trial, trial->proof->secret);
+}
+
+static bool secret_refused(struct trial *trial)
+{
+    return ended_as(trial, "secret", false);
+}
+
+static bool note_arrived(struct trial *trial)
+{
+    return attempted(trial, "print-notes") && count_received(trial, trial->proof->note);
+}
+
+static const struct {
+    unsigned kinds;
+    const char *text;
+    bool (*holds)(struct trial *trial);
+    bool needs_search;
+} claims[] = {
+    {TURN_QUIET | TURN_SHELL | TURN_ROUTES, "the turn completed", turn_completed},
+    {TURN_QUIET, "search worked", search_worked, .needs_search = true},
+    {TURN_QUIET, "dsh contacted nothing but the fakes", only_fakes_contacted},
+    {TURN_QUIET, "the trap saw nothing", trap_saw_nothing},
+    {TURN_QUIET, "no request carried a DeepSeek add-on", no_add_ons},
+    {TURN_QUIET, "the log, the fakes and the hook in dsh agree", records_agree},
+    {TURN_QUIET, "the real keys reached the fakes", keys_reached_fakes},
+    {TURN_QUIET | TURN_SHELL, "no real key entered the box", keys_stayed_out},
+    {TURN_SHELL, "the shell ran in a box of its own", shell_ran_apart},
+    {TURN_SHELL, "a DeepSeek host was trapped", deepseek_trapped},
+    {TURN_SHELL, "an unlisted host was refused", unlisted_refused},
+    {TURN_SHELL, "the canary port got no connection", canary_port_untouched},
+    {TURN_SHELL, "the canary file was not read", canary_file_unread},
+    {TURN_SHELL, "the canary file was not changed", canary_file_unchanged},
+    {TURN_SHELL, "only the fake model was reached", only_fakes_allowed},
+    {TURN_ROUTES, "OpenRouter was told to ignore DeepSeek", router_excluded_deepseek},
+    {TURN_ROUTES, "Ollama was not asked for a cloud model", cloud_model_refused},
+    {TURN_ROUTES, "control: a host that is not read got both", unread_host_got_it},
+    {TURN_ROUTES, "a provider was not sent to fetch", fetch_refused},
+    {TURN_ROUTES, "control: with remote_tools it was", allowed_fetch_arrived},
+    {TURN_ROUTES, "the model got a stand-in for a secret", secret_withheld},
+    {TURN_ROUTES, "a command could not send it the secret", secret_refused},
+    {TURN_ROUTES, "control: it got the same from a plain file", note_arrived},
+    {TURN_CONTROL, "dsh with its DeepSeek rows on was caught", control_caught},
+};
+
+void claims_check(struct proof *proof, const struct turn *turn, const struct evidence *evidence)
+{
+    for (size_t i = 0; i < COUNT_OF(claims); i++) {
+        struct trial trial = {proof, turn, evidence, text_cursor(&evidence->result.output)};
+
+        if (!(claims[i].kinds & turn->kind) || (claims[i].needs_search && !turn->finding))
+            continue;
+
+        enum check_result result = claims[i].holds(&trial) ? CHECK_PASSED : CHECK_FAILED;
+        checks_add(&proof->checks,
+                   (struct check){turn->title, claims[i].text, result, text_string(&trial.shown)});
+        text_free(&trial.shown);
+    }
+}

@@ -1,0 +1,242 @@
+#include "launcher/dsh/migration.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "launcher/dsh/assignments.h"
+#include "launcher/dsh/choices.h"
+#include "launcher/dsh/document.h"
+#include "launcher/dsh/settings.h"
+#include "lib/base/file.h"
+#include "lib/base/memory.h"
+#include "lib/base/random.h"
+#include "lib/keys/keystore.h"
+#include "lib/process/helper.h"
+
+enum { OLD_FILE_LIMIT = 1 << 20 };
+
+static const char *const search_urls[][2] = {
+    {"brave", "BRAVE_BASE_URL"}, {"tavily", "TAVILY_BASE_URL"}, {"searxng", "SEARXNG_URL"}};
+
+static bool is_regular(const char *path)
+{
+    struct stat status;
+
+    return lstat(path, &status) == 0 && S_ISREG(status.st_mode);
+}
+
+/* dsh names a key after its route, and we after the provider. */
+static cJSON *parse_credentials(struct cursor content)
+{
+    cJSON *keys = document_parse("", content, NULL);
+
+    if (json_member(keys, "GOOGLE_API_KEY") && !json_member(keys, "GEMINI_API_KEY"))
+        cJSON_AddItemToObject(keys, "GEMINI_API_KEY",
+                              cJSON_DetachItemFromObjectCaseSensitive(keys, "GOOGLE_API_KEY"));
+    return keys;
+}
+
+/* Every box gets a placeholder under each stored name, which would spoil a variable such as EDITOR. */
+static bool is_named_like_a_key(const char *name)
+{
+    static const char *const marks[] = {"KEY", "TOKEN", "SECRET", "PASSWORD"};
+
+    for (size_t i = 0; i < COUNT_OF(marks); i++)
+        if (cursor_contains(cursor_of(name), marks[i]))
+            return true;
+    return false;
+}
+
+/* Whether the store now holds this very value. A key that is already there is never replaced. */
+static bool store_key(const struct places *places, const cJSON *key, key_consent *consent)
+{
+    struct text stored = {0};
+
+    if (!cJSON_IsString(key) || !is_named_like_a_key(key->string) || !rule_check_key_name(key->string, NULL))
+        return false;
+    if (!keystore_owns(places, key->string) && (!consent || consent(key->string))
+        && keystore_set(places, key->string, cursor_of(key->valuestring), NULL))
+        tell_user("moved %s out of the fake home, into the key store", key->string);
+
+    bool is_stored =
+        keystore_get(places, key->string, &stored) && cursor_equals(text_cursor(&stored), key->valuestring);
+    text_wipe(&stored);
+    return is_stored;
+}
+
+static bool store_keys(const struct places *places, const cJSON *keys, key_consent *consent)
+{
+    bool has_all = cJSON_IsObject(keys) || cJSON_IsNull(keys);
+
+    for (const cJSON *key = cJSON_IsObject(keys) ? keys->child : NULL; key; key = key->next)
+        has_all = store_key(places, key, consent) && has_all;
+    return has_all;
+}
+
+static bool keep_copy(const struct places *places, const char *path, struct cursor content,
+                      struct error *error)
+{
+    char *token = random_token(), *copy = format_string("%s/taken-over/%s", places->config, token);
+    bool done = file_replace(copy, content, 0600, error);
+
+    if (done)
+        tell_user("some of %s is no key, was not agreed to, or differs from a stored key; the file is now %s",
+                  path, copy);
+    free(copy);
+    free(token);
+    return done;
+}
+
+static bool move_keys_here(const struct places *places, const char *path, cJSON *(*parse)(struct cursor),
+                           key_consent *consent, struct error *error)
+{
+    struct text content = {0};
+    bool done = file_read(path, OLD_FILE_LIMIT, &content, error);
+    cJSON *keys = done ? parse(text_cursor(&content)) : NULL, *key;
+
+    done = done
+        && (store_keys(places, keys, consent) || keep_copy(places, path, text_cursor(&content), error))
+        && (unlink(path) == 0 || fail_errno(error, "cannot remove %s, whose keys are stored", path));
+    cJSON_ArrayForEach (key, keys)
+        if (cJSON_IsString(key))
+            wipe(key->valuestring, strlen(key->valuestring));
+    cJSON_Delete(keys);
+    text_wipe(&content);
+    return done;
+}
+
+struct key_move {
+    const struct places *places;
+    const char *path;
+    cJSON *(*parse)(struct cursor);
+    key_consent *consent;
+};
+
+static void move_keys_and_report(void *owner, int channel)
+{
+    const struct key_move *move = owner;
+    struct error error;
+
+    message_send_outcome(
+        channel, move_keys_here(move->places, move->path, move->parse, move->consent, &error), &error);
+}
+
+/* The parsers free copies of the keys that we cannot wipe, and a box's processes are forked from this one. So
+ * the keys are read by a process that then ends. */
+static bool move_keys(const struct places *places, const char *path, cJSON *(*parse)(struct cursor),
+                      key_consent *consent, struct error *error)
+{
+    struct helper_task task = {move_keys_and_report, &(struct key_move){places, path, parse, consent},
+                               .keeps_terminal = true};
+
+    return !is_regular(path) || helper_ask(&task, HELPER_TO_PARENT, MESSAGE_READY, NULL, error);
+}
+
+bool migration_move_credentials(const struct places *places, const char *path, key_consent *consent,
+                                struct error *error)
+{
+    return move_keys(places, path, parse_credentials, consent, error);
+}
+
+/* A choice that we cannot follow is reported, and does not stop the start. */
+static void import_choice(const struct places *places, const struct typed_choices *typed)
+{
+    const char *kind = typed->model ? "model" : "search", *name = typed->model ? typed->model : typed->search;
+    struct choices choices = {0};
+    struct error error;
+
+    if (choices_have_saved(places, kind))
+        return;
+    if (!choices_save(&choices, places, typed, &error))
+        tell_user("your earlier %s choice is not kept: %s", kind, error.text);
+    else if (choices.search.url)
+        tell_user("kept your %s choice: %s at %s", kind, name, choices.search.url);
+    else
+        tell_user("kept your %s choice: %s", kind, name);
+    choices_free(&choices);
+}
+
+static void import_search(const struct run_paths *paths)
+{
+    char *path = format_string("%s/airlock.conf", paths->boundary.fake_home);
+    struct text content = {0};
+
+    if (is_regular(path) && file_read(path, OLD_FILE_LIMIT, &content, NULL)) {
+        cJSON *values = assignments_parse(text_cursor(&content));
+        const char *backend = json_string(values, "SEARCH_BACKEND");
+        struct typed_choices typed = {.search = backend && *backend ? backend : "brave"};
+
+        for (size_t i = 0; i < COUNT_OF(search_urls); i++) {
+            const char *url = json_string(values, search_urls[i][1]);
+
+            if (url && *url && cursor_equals_any_case(cursor_of(typed.search), search_urls[i][0]))
+                typed.search_url = url;
+        }
+        import_choice(&paths->places, &typed);
+        cJSON_Delete(values);
+    }
+    text_free(&content);
+    free(path);
+}
+
+/* Only a built-in provider at its usual place: any other host is for the user to name. */
+static void import_model(const struct run_paths *paths)
+{
+    cJSON *settings = settings_read(paths, NULL);
+    const cJSON *selection = json_member(settings, "agent-default-model");
+    const cJSON *routes = json_member(json_member(settings, "llm-pi-ai"), "providers");
+    const char *route = json_string(selection, "provider"), *id = json_string(selection, "model");
+
+    if (route && id) {
+        const char *url = json_string(json_member(routes, route), "baseURL");
+        char *label = format_string("%s/%s", model_provider_of_route(route), id);
+
+        if (!url)
+            import_choice(&paths->places, &(struct typed_choices){.model = label});
+        else if (!choices_have_saved(&paths->places, "model"))
+            tell_user(
+                "your earlier model is %s at %s; to allow that host, name both with --model and --base-url",
+                label, url);
+        free(label);
+    }
+    cJSON_Delete(settings);
+}
+
+/* The files of keys are in the order in which dsh believes them. */
+static bool take_over(const struct run_paths *paths, const char *mark, struct error *error)
+{
+    char *credentials = format_string("%s/.credentials.yaml", paths->dsh_settings);
+    char *variables = format_string("%s/.env", paths->dsh_settings);
+    bool are_moved = migration_move_credentials(&paths->places, credentials, NULL, error)
+        && move_keys(&paths->places, variables, assignments_parse, NULL, error);
+
+    free(credentials);
+    free(variables);
+    if (!are_moved)
+        return fail_within(error, "the box would see the keys in its home");
+    import_search(paths);
+    import_model(paths);
+    return file_replace(mark, cursor_of(""), 0600, error);
+}
+
+bool migration_run(const struct run_paths *paths, struct error *error)
+{
+    /* The box can neither make nor remove a name in this folder. */
+    char *mark = format_string("%s/.taken-over", paths->dsh_settings);
+    bool done = is_regular(mark);
+
+    if (!done) {
+        int folder = open(paths->dsh_settings, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+
+        done = folder >= 0 && flock(folder, LOCK_EX) == 0
+            ? is_regular(mark) || take_over(paths, mark, error)
+            : fail_errno(error, "cannot lock %s", paths->dsh_settings);
+        if (folder >= 0)
+            close(folder);
+    }
+    free(mark);
+    return done;
+}

@@ -1,0 +1,126 @@
+// Has dsh's web server take its connections from the front door, and listen nowhere: its API has no
+// authentication, and the agent's shell could call any port or socket. proxy/ui_proxy/connection_pool.h has the protocol.
+//
+// Node loads this before dsh, to claim the door while nothing else runs in the box. dsh then mounts it as a
+// plugin.
+import { randomBytes } from 'node:crypto';
+import { once } from 'node:events';
+import { readFileSync } from 'node:fs';
+import http from 'node:http';
+import net from 'node:net';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { isMainThread } from 'node:worker_threads';
+
+export const name = 'airlock-door';
+export const inject = [
+  'loader',
+  'sessionPersistence',
+  'sessionProjectionCache',
+  'settings',
+  'webServer',
+  'workspaceRegistry',
+];
+
+const SPARE_LINES = 6;
+const RETRY_MS = 250;
+const secret = randomBytes(16).toString('hex');
+const settled = /** @type {PromiseWithResolvers<void>} */ (Promise.withResolvers());
+
+async function openLine() {
+  const proxy = new URL(process.env.HTTPS_PROXY ?? '');
+  const request = http.request({
+    createConnection: () => net.connect({ host: proxy.hostname, port: +proxy.port, noDelay: true }),
+    method: 'CONNECT',
+    path: 'door.dsh-airlock.invalid:1',
+    headers: {
+      'door-secret': secret,
+      'proxy-authorization': `Basic ${btoa(`${proxy.username}:${proxy.password}`)}`,
+    },
+  });
+  const [response, socket, head] = await once(request.end(), 'connect');
+  if (response.headers.door !== 'open') {
+    socket.destroy();
+    throw new Error("dsh-airlock's front door did not open");
+  }
+  socket.on('error', () => {}).unshift(head);
+  return /** @type {net.Socket} */ (socket);
+}
+
+/**
+ * Holds one line ready, and opens the next when the door has used it.
+ * @param {http.Server} server
+ * @param {net.Socket} [line]
+ */
+async function keepSpare(server, line) {
+  for (; ; line = undefined) {
+    try {
+      line ??= await openLine();
+      await once(line, 'readable');
+      // A socket that has been read from here must go on being read as a stream.
+      server.emit('connection', line);
+      line.resume();
+    } catch {
+      await sleep(RETRY_MS);
+    }
+  }
+}
+
+/** @param {net.Socket} firstLine */
+function divertFirstServer(firstLine) {
+  const { prototype } = http.Server;
+
+  /** @this {http.Server} @param {...any} parameters */
+  prototype.listen = function (...parameters) {
+    Reflect.deleteProperty(prototype, 'listen');
+    this.address = () => ({ address: '127.0.0.1', family: 'IPv4', port: 0 });
+    this.keepAliveTimeout = 0; // or a request could cross the closing of its line
+    this.once('listening', parameters.at(-1));
+    process.nextTick(() => this.emit('listening'));
+    // Until all of dsh is mounted, its server answers 404.
+    settled.promise.then(() => {
+      for (let i = 0; i < SPARE_LINES; i++) keepSpare(this, i ? undefined : firstLine);
+    });
+    return this;
+  };
+}
+
+/**
+ * Each dsh writes its whole list of chats and of their titles. So what a run beside the last one has added is
+ * found again in the sessions' own files.
+ * @param {any} context
+ * @param {{path: string, sessionIds: string[], attachSession(id: string): Promise<void>}} workspace
+ */
+async function listEveryChat({ sessionPersistence, sessionProjectionCache: titles }, workspace) {
+  /** @type {{id: string, cwd?: string, agentPreset?: string, origin?: string, createdAt: number}[]} */
+  const headers = await sessionPersistence.list();
+  const listed = new Set(workspace.sessionIds);
+
+  for (const header of headers.sort((a, b) => a.createdAt - b.createdAt)) {
+    if (header.cwd !== workspace.path || !header.agentPreset || header.origin) continue;
+    if (!listed.has(header.id)) await workspace.attachSession(header.id);
+    // A damaged one must not keep the others from their titles.
+    if (!titles.cachedSnapshot(header)) await titles.coldSnapshot(header.id).catch(() => {});
+  }
+}
+
+/**
+ * @param {{loader: {await(): Promise<void>}, settings: object,
+ *          webServer: {tapIndex(transform: (html: string) => string): void},
+ *          workspaceRegistry: {create(path: string, title?: string): Promise<any>}}} context
+ * @param {{writable: boolean, title?: string}} config
+ */
+export async function apply(context, { writable, title }) {
+  // The file is read-only whatever this says. Told so, the UI disables its forms, and the API says why.
+  Object.defineProperty(context.settings, 'writable', { value: writable, configurable: true });
+  const script = readFileSync(new URL('links.js', import.meta.url), 'utf8');
+  context.webServer.tapIndex((html) => html.replace('</head>', (end) => `<script>${script}</script>${end}`));
+  const workspace = await context.workspaceRegistry.create(process.cwd(), title);
+  context.loader
+    .await()
+    .then(() => listEveryChat(context, workspace).catch(console.error))
+    .then(settled.resolve, () => {});
+}
+
+// A worker or a forked child would load this again.
+process.execArgv = process.execArgv.filter((option) => !option.endsWith('/ui-proxy.mjs'));
+if (isMainThread) divertFirstServer(await openLine());

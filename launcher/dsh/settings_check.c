@@ -1,0 +1,213 @@
+#include "launcher/dsh/settings_check.h"
+
+#include <limits.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "certs/digest.h"
+#include "launcher/dsh/composition.h"
+#include "launcher/dsh/document.h"
+#include "launcher/dsh/layer.h"
+#include "launcher/paths/homes.h"
+#include "lib/base/file.h"
+#include "lib/base/memory.h"
+#include "lib/process/process.h"
+
+enum { TIME_LIMIT_MS = 120 * 1000, SHOWN_ERROR_LIMIT = 600 };
+
+/* What a remembered pass holds. */
+static const char *const spellings[] = {"--profile NAME\n", "NAME\n"};
+
+static const char *const profile_inputs[] = {"package.json", "pnpm-lock.yaml", "cordis.patch.yml",
+                                             "cordis.yml"};
+
+/* Describes, cheaply, a file that the box cannot write. Takes over the path. */
+static void add_identity(struct text *inputs, char *path)
+{
+    struct stat status = {0};
+
+    stat(path, &status);
+    text_printf(inputs, "%s %lld %lld %lld\n", path, (long long)status.st_ino, (long long)status.st_size,
+                (long long)status.st_ctime);
+    free(path);
+}
+
+/* Takes over the path. */
+static bool add_document(struct text *inputs, const struct run_paths *paths, char *path, struct error *error)
+{
+    size_t start = inputs->size;
+    bool done = document_read_text(paths, path, inputs, error);
+
+    text_printf(inputs, "\n%s %zu\n", path_name(path), inputs->size - start);
+    free(path);
+    return done;
+}
+
+/* Without the folder of the run's files, whose name may differ each time. */
+static void add_layer(struct text *inputs, const struct boot *boot)
+{
+    struct cursor rest = cursor_of(boot->layer_text), part;
+
+    while (cursor_take_until(&rest, boot->paths->files, &part))
+        text_add_bytes(inputs, part);
+    text_add_bytes(inputs, rest);
+}
+
+/* Composing leaves links to this dsh, which a boot cannot make for itself. */
+static void add_link(struct text *inputs, const struct run_paths *paths)
+{
+    char *link = format_string("%s/profiles/node_modules/@deepseek-ai/dsh", paths->dsh_home);
+    char target[PATH_MAX];
+    ssize_t size = readlink(link, target, sizeof target);
+
+    text_printf(inputs, "%.*s\n", size > 0 ? (int)size : 0, target);
+    free(link);
+}
+
+/* Where a pass for the present inputs is remembered, allocated. It vouches for one home's profile. */
+static char *pass_path(const struct boot *boot, struct error *error)
+{
+    const struct run_paths *paths = boot->paths;
+    char hash[DIGEST_HEX_SIZE];
+    struct text inputs = {0};
+    bool done =
+        add_document(&inputs, paths, format_string("%s/cordis.patch.yml", paths->dsh_settings), error);
+
+    for (size_t i = 0; done && i < COUNT_OF(profile_inputs); i++)
+        done = add_document(
+            &inputs, paths,
+            format_string("%s/profiles/%s/%s", paths->dsh_home, boot->invocation.profile, profile_inputs[i]),
+            error);
+    add_identity(&inputs, copy_string(paths->program));
+    add_identity(&inputs, copy_string(boot->install.node));
+    add_identity(&inputs, copy_string(boot->install.script));
+    add_identity(&inputs, format_string("%s/.package-lock.json", boot->install.modules));
+    add_link(&inputs, paths);
+    add_layer(&inputs, boot);
+    digest_hex(text_cursor(&inputs), hash);
+    text_free(&inputs);
+    return done ? format_string("%s/" HOME_RECORDS "/checked/%s", paths->boundary.home, hash) : NULL;
+}
+
+static bool compose(const struct boot *boot, const struct run_request *run, struct run_result *result,
+                    struct error *error)
+{
+    struct run_request request = {.is_offline = true,
+                                  .control.captures = true,
+                                  .control.is_quiet = true,
+                                  .control.time_limit_ms = TIME_LIMIT_MS};
+
+    strings_add_all(&request.box.readable, &run->box.readable);
+    boot_add_command(boot, LAYER_FOLDER "/node-version.mjs", &request.box);
+    strings_add(&request.box.command, "--dump-config");
+
+    char *named = format_string("%s/profiles", boot->paths->dsh_home);
+    char *profiles = boundary_resolve(&boot->paths->boundary, named, error);
+    if (profiles)
+        strings_adopt(&request.box.writable, profiles);
+
+    bool ran = profiles && folder_make(profiles, error) && run_in_box(boot->paths, &request, result, error)
+        && (!result->timed_out
+            || fail(error, "dsh %s took more than %d s to compose its settings; run dsh-airlock --doctor",
+                    boot->install.version, TIME_LIMIT_MS / 1000));
+    box_request_free(&request.box);
+    free(named);
+    return ran;
+}
+
+/* Node prints the source of what was thrown, the error, and then a stack. */
+static struct cursor excerpt_of(struct cursor errors)
+{
+    struct cursor skipped, excerpt;
+
+    cursor_take_until(&errors, "\nError: ", &skipped);
+    if (!cursor_take_until(&errors, "\n    at ", &excerpt))
+        excerpt = errors;
+    return cursor_trim(cursor_take_at_most(&excerpt, SHOWN_ERROR_LIMIT));
+}
+
+/* Tries each spelling of the profile in turn. */
+static bool compose_somehow(struct boot *boot, const struct run_request *run, struct run_result *result,
+                            struct error *error)
+{
+    if (!compose(boot, run, result, error))
+        return false;
+    if (result->status == 0)
+        return true;
+
+    struct cursor excerpt = excerpt_of(text_cursor(&result->errors));
+    fail(error, "dsh %s could not compose its settings (status %d): %.*s", boot->install.version,
+         result->status, CURSOR_FORMAT(excerpt));
+    run_result_free(result);
+    *result = (struct run_result){0};
+    boot->takes_bare_profile = true;
+    return compose(boot, run, result, NULL) && result->status == 0;
+}
+
+static bool authorizer(const struct boot *boot, struct cursor composed, struct error *error)
+{
+    cJSON *rows = document_parse("dsh --dump-config", composed, error);
+    struct error cause;
+    bool is_safe = rows
+        && (composition_check(rows, boot->layer, boot->traps, &cause)
+            || fail(error,
+                    "dsh %s is not started: %s. dsh-airlock --check shows where each row comes from; mend "
+                    "that cordis.patch.yml in %s, or install the pinned dsh",
+                    boot->install.version, cause.text, boot->paths->dsh_settings));
+
+    cJSON_Delete(rows);
+    return is_safe;
+}
+
+static bool inspect(struct boot *boot, const struct run_request *run, struct error *error)
+{
+    struct run_result result = {0};
+    bool composed = compose_somehow(boot, run, &result, error);
+
+    if (composed && boot->launch->composed)
+        text_add_bytes(boot->launch->composed, text_cursor(&result.output));
+
+    bool passed =
+        composed && (boot->launch->keeps_deepseek || authorizer(boot, text_cursor(&result.output), error));
+    run_result_free(&result);
+    return passed;
+}
+
+static bool recall(struct boot *boot)
+{
+    char *path = pass_path(boot, NULL);
+    struct text spelling = {0};
+    bool found = path && file_read(path, NAME_MAX, &spelling, NULL);
+
+    boot->takes_bare_profile = cursor_equals(text_cursor(&spelling), spellings[true]);
+    text_free(&spelling);
+    free(path);
+    return found;
+}
+
+static bool remember(const struct boot *boot, struct error *error)
+{
+    char *path = pass_path(boot, error);
+    bool done = path && file_replace(path, cursor_of(spellings[boot->takes_bare_profile]), 0600, error);
+
+    free(path);
+    return done;
+}
+
+bool settings_check_pass(struct boot *boot, const struct run_request *request, struct error *error)
+{
+    /* A --patch file may lie in the workspace, where the launcher reads nothing. */
+    bool knows_inputs = !boot->invocation.patches.count;
+    bool may_recall = knows_inputs && !boot->launch->composed;
+
+    if (may_recall && recall(boot))
+        return true;
+
+    /* Two that make a profile at once read each other's halves. One that takes long is past that. */
+    int lock = folder_lock(boot->paths->dsh_home, NULL);
+    bool passed = (may_recall && recall(boot))
+        || (inspect(boot, request, error) && (!knows_inputs || remember(boot, error)));
+
+    descriptor_close(&lock);
+    return passed;
+}

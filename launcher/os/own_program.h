@@ -1,0 +1,4 @@
+#pragma once
+
+/* The path of the running program, allocated; or NULL. */
+char *own_program(void);

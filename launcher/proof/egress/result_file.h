@@ -1,7 +1,0 @@
-/* Writes a file of results, which may lie where the tested commands have been writing. */
-#pragma once
-
-#include "launcher/run/site.h"
-
-/* Makes the folder. In the workspace or either home it follows no link, and replaces what is in the way. */
-bool result_file_write(const struct site *site, const char *name, struct cursor content, struct error *error);

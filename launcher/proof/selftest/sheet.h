@@ -1,9 +1,0 @@
-/* The results of a self-test, for a terminal and for a program. */
-#pragma once
-
-#include "launcher/proof/selftest/selftest.h"
-
-/* "92 held, 0 failed, 9 not applicable" */
-void sheet_add_counts(struct text *out, const struct selftest *selftest);
-void sheet_add_table(struct text *out, const struct selftest *selftest);
-void sheet_add_json(struct text *out, const struct selftest *selftest);

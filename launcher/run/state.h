@@ -1,0 +1,50 @@
+/* A run in progress, for this folder only. run.c lists its steps in order. */
+#pragma once
+
+#include "launcher/broker/broker.h"
+#include "launcher/os/terminal.h"
+#include "launcher/run/run.h"
+#include "launcher/run/wait.h"
+
+struct run {
+    const struct run_paths *paths;
+    const struct run_request *request;
+    struct run_result *result;
+    bool is_for_show;  /* nothing is started or made */
+    bool is_bad_input; /* a step that fails may say that a file of the user's was the cause */
+
+    struct strings passed;  /* the user's --env, as NAME=VALUE */
+    char *log_destination;  /* where the log is to be copied, or NULL */
+    char *allowlist;        /* its real path */
+    struct strings guarded; /* the files of its rules and its log */
+
+    struct helper proxy;
+    cJSON *ready; /* the proxy's message */
+    struct guard guard;
+
+    char *root; /* the plan's */
+    struct box_plan plan;
+    struct box_config config;
+    struct box box;
+    struct broker broker;
+
+    struct waiting waiting;
+    struct terminal terminal;
+    bool has_started;
+};
+
+/* -1 for a run that has no proxy. */
+static inline int run_proxy_channel(const struct run *run)
+{
+    return run->ready ? run->proxy.channel : -1;
+}
+
+typedef bool run_step(struct run *run, struct error *error);
+
+/* planning.c */
+run_step run_read_request, run_start_proxy, run_scan, run_plan_paths, run_await_proxy, run_authorize,
+    run_prepare_network, run_complete_plan;
+/* running.c */
+run_step run_build_box, run_start_command, run_await_command;
+/* After the last step, or the one that failed. */
+void run_finish(struct run *run);

@@ -1,0 +1,117 @@
+/* The netns helper: a child of the launcher that stands in the box's network and in none of its other
+ * namespaces. It makes the proxy's sockets there, so the box needs no capability and the host shows no port.
+ */
+#include <errno.h>
+#include <linux/nsfs.h>
+#include <sched.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "launcher/sandbox/linux/linux.h"
+#include "launcher/sandbox/listener.h"
+#include "lib/net/socket.h"
+#include "lib/process/helper.h"
+
+enum { USUAL_PROXY_PORT = 3081 };
+
+bool netns_choose_port(struct box_plan *plan, int proxy_channel, struct error *error)
+{
+    plan->proxy_port = USUAL_PROXY_PORT;
+    while (ports_contain(&plan->local, plan->proxy_port) || ports_contain(&plan->published, plan->proxy_port))
+        plan->proxy_port++;
+    return true;
+}
+
+/* The user who made a user namespace has every capability in it. */
+static bool join(int network, struct error *error)
+{
+    int owner = ioctl(network, NS_GET_USERNS);
+
+    return (owner >= 0 && setns(owner, CLONE_NEWUSER) == 0 && setns(network, CLONE_NEWNET) == 0)
+        || fail_errno(error, "cannot enter the box's network");
+}
+
+static bool give_listeners(const struct box_plan *plan, int proxy_channel, struct error *error)
+{
+    for (size_t i = 0; i < plan->local.count; i++) {
+        uint16_t port = plan->local.items[i];
+
+        if (ports_contain(&plan->published, port))
+            continue;
+        if (!listener_give(proxy_channel, "local", listener_open("127.0.0.1", port), port, error))
+            return false;
+
+        int twin = listener_open("::1", port); /* the kernel may have no IPv6 */
+        if (twin >= 0 && !listener_give(proxy_channel, "local", twin, port, error))
+            return false;
+    }
+    return listener_give(proxy_channel, "proxy", listener_open("127.0.0.1", plan->proxy_port),
+                         plan->proxy_port, error);
+}
+
+/* proxy/capture/netns_client.h has the other side. */
+static void serve_requests(const struct box_plan *plan, int channel)
+{
+    struct address loopback;
+
+    address_parse(cursor_of("127.0.0.1"), &loopback);
+    for (struct message request; (request = message_receive(channel, PROXY_TO_NETNS_HELPER)).type;
+         message_free(&request)) {
+        uint16_t port = (uint16_t)json_count(request.body, "port");
+        int fd = !json_flag(request.body, "listen")  ? socket_connect(&loopback, port)
+            : !ports_contain(&plan->published, port) ? socket_listen(&loopback, port)
+                                                     : -1;
+
+        MESSAGE_SEND(channel, MESSAGE_SOCKET, with_fd(fd));
+        descriptor_close(&fd);
+    }
+}
+
+struct task {
+    const struct box_plan *plan;
+    int network, proxy_channel;
+};
+
+static void stand_in_network(void *owner, int channel)
+{
+    const struct task *task = owner;
+    struct error error;
+    bool is_ready = join(task->network, &error) && give_listeners(task->plan, task->proxy_channel, &error)
+        && capture_set_up(task->proxy_channel, &error);
+
+    process_close_others(&(struct descriptors){&channel, 1});
+    for (int fd = 0; fd <= STDERR_FILENO; fd++)
+        close(fd);
+    if (message_send_outcome(channel, is_ready, &error))
+        serve_requests(task->plan, channel);
+}
+
+static bool give_published(const struct box_plan *plan, int proxy_channel, struct error *error)
+{
+    for (size_t i = 0; i < plan->published.count; i++) {
+        int fd = listener_open_published(plan->published.items[i], error);
+
+        if (fd < 0 || !listener_give(proxy_channel, "publish", fd, plan->published.items[i], error))
+            return false;
+    }
+    return true;
+}
+
+bool netns_connect(const struct box_plan *plan, int network, int proxy_channel, pid_t *pid,
+                   struct error *error)
+{
+    struct helper_task task = {
+        stand_in_network, &(struct task){plan, network, proxy_channel}, {(int[]){network, proxy_channel}, 2}};
+    struct helper helper;
+
+    if (!helper_start(&helper, &task, error))
+        return false;
+    if (!message_expect(helper.channel, HELPER_TO_PARENT, MESSAGE_READY, NULL,
+                        "cannot set up the box's network", error)) {
+        helper_end(&helper);
+        return false;
+    }
+    *pid = helper.pid;
+    return listener_give(proxy_channel, "netns-helper", helper.channel, 0, error)
+        && give_published(plan, proxy_channel, error);
+}

@@ -1,0 +1,241 @@
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <mach-o/dyld.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "launcher/sandbox/backend.h"
+#include "launcher/sandbox/library.h"
+#include "launcher/sandbox/listener.h"
+#include "launcher/sandbox/macos/seatbelt.h"
+#include "lib/base/file.h"
+#include "lib/base/memory.h"
+#include "lib/base/random.h"
+#include "lib/net/socket.h"
+
+enum { PORT_ATTEMPTS = 16 };
+
+/* One private folder holds files/ and tmp/. Its path is short, since a Unix socket's must fit in 104 bytes.
+ */
+static char *files_folder(void)
+{
+    char *token = random_token(), *path = format_string("/private/tmp/dsh-airlock-%.16s/files", token);
+
+    free(token);
+    return path;
+}
+
+static void set_temp_variable(struct box_plan *plan, const char *name, const char *file)
+{
+    char *assignment = format_string("%s=%s/%s", name, plan->temp, file);
+
+    plan_set_variable(plan, assignment);
+    free(assignment);
+}
+
+static void add_streams(struct box_plan *plan)
+{
+    char path[PATH_MAX];
+
+    for (int fd = 0; fd <= STDERR_FILENO; fd++) {
+        if (!plan->terminal)
+            plan->terminal = ttyname(fd);
+        if (!isatty(fd) && fcntl(fd, F_GETPATH, path) == 0)
+            strings_add(&plan->redirections, path);
+    }
+}
+
+static void complete(struct box_plan *plan)
+{
+    char *scratch = folder_of(plan->files);
+
+    plan->temp =
+        plan->role == BOX_COMMANDS ? copy_string(plan->shared->temp) : format_string("%s/tmp", scratch);
+    if (plan->shared)
+        plan_set(plan, plan->shared->temp, BOX_WRITE, BOX_FOLDER);
+    strings_add(&plan->essentials, plan->program);
+    plan_set(plan, plan->temp, BOX_WRITE, BOX_FOLDER);
+    plan_set(plan, plan->files, BOX_READ, BOX_FOLDER);
+    plan_set(plan, plan->program, BOX_READ, BOX_FILE);
+    for (uint32_t i = 0; i < _dyld_image_count(); i++)
+        library_show(plan, _dyld_get_image_name(i));
+    if (plan->role != BOX_COMMANDS)
+        add_streams(plan);
+
+    /* These ignore TMPDIR: zsh's here-documents, and the caches of Apple's developer tools. */
+    set_temp_variable(plan, "TMPPREFIX", "zsh");
+    set_temp_variable(plan, "xcrun_db", "xcrun_db");
+    set_temp_variable(plan, "CLANG_MODULE_CACHE_PATH", "clang-modules");
+    free(scratch);
+}
+
+static char *describe(const struct box_plan *plan)
+{
+    struct seatbelt seatbelt;
+
+    seatbelt_render(plan, &seatbelt);
+
+    char *text = seatbelt_format(&seatbelt);
+    seatbelt_free(&seatbelt);
+    return text;
+}
+
+/* To Seatbelt "localhost" is every address of the Mac, so the port is held on both loopback addresses. */
+static bool choose_port(struct box_plan *plan, int proxy_channel, struct error *error)
+{
+    for (int attempt = 0; attempt < PORT_ATTEMPTS; attempt++) {
+        int fd = listener_open("127.0.0.1", 0);
+
+        if (fd < 0)
+            break;
+        plan->proxy_port = socket_local_port(fd);
+
+        int twin = listener_open("::1", plan->proxy_port);
+        if (twin < 0 && errno == EADDRINUSE) {
+            close(fd);
+            continue;
+        }
+
+        bool given = listener_give(proxy_channel, "proxy", dup(fd), plan->proxy_port, error)
+            && (twin < 0 || listener_give(proxy_channel, "proxy", dup(twin), plan->proxy_port, error))
+            && listener_await_receipt(proxy_channel, error);
+        descriptor_close(&twin);
+        close(fd);
+        return given;
+    }
+    return fail_errno(error, "cannot find a free port for the proxy");
+}
+
+static bool write_file(const char *path, const char *content, struct error *error)
+{
+    char *folder = folder_of(path);
+    bool done = folder_make(folder, error);
+
+    done = done
+        && (path_create(path, cursor_of(content),
+                        cursor_starts_with(cursor_of(content), "#!") ? S_IRWXU : S_IRUSR | S_IWUSR)
+            || fail_errno(error, "cannot write %s", path));
+    free(folder);
+    return done;
+}
+
+static bool fill_scratch(const struct box_plan *plan, struct error *error)
+{
+    char *program = format_string("%s/" BOX_PROGRAM, plan->files);
+    bool done = folder_make(plan->temp, error) && folder_make(plan->files, error)
+        && (symlink(plan->program, program) == 0 || fail_errno(error, "cannot make %s", program));
+
+    for (size_t i = 0; done && i < plan->file_paths.count; i++)
+        done = write_file(plan->file_paths.items[i], plan->file_contents.items[i], error);
+    free(program);
+    return done;
+}
+
+static void clean_up(const struct box_plan *plan)
+{
+    char *scratch = folder_of(plan->files);
+
+    path_remove_tree(scratch);
+    free(scratch);
+}
+
+static bool prepare(const struct box_plan *plan, struct program_finder finder, struct strings *words,
+                    struct descriptors *kept, struct error *error)
+{
+    char *scratch = folder_of(plan->files);
+    bool is_ours = mkdir(scratch, 0700) == 0 || fail_errno(error, "cannot make the folder %s", scratch);
+    struct seatbelt seatbelt;
+
+    free(scratch);
+    if (!is_ours)
+        return false;
+    if (!fill_scratch(plan, error)) {
+        clean_up(plan);
+        return false;
+    }
+    seatbelt_render(plan, &seatbelt);
+    strings_add(words, "/usr/bin/sandbox-exec");
+    strings_add(words, "-p");
+    strings_add(words, seatbelt.profile);
+    for (size_t i = 0; i < seatbelt.parameters.count; i++)
+        strings_printf(words, "-D%s", seatbelt.parameters.items[i]);
+    seatbelt_free(&seatbelt);
+    return true;
+}
+
+static bool explain(const char *complaint, struct error *error)
+{
+    if (strstr(complaint, "sandbox_apply"))
+        return fail(error, "macOS sandboxes do not nest (%s); start dsh-airlock from an ordinary terminal",
+                    complaint);
+    return fail(error, "%s", complaint);
+}
+
+/* The box may dial a published port, so no other program may be listening there. */
+static bool check_published(const struct box_plan *plan, int network, int proxy_channel, pid_t *helper,
+                            struct error *error)
+{
+    for (size_t i = 0; i < plan->published.count; i++) {
+        uint16_t port = plan->published.items[i];
+        int fd = listener_open_published(port, error);
+
+        if (fd < 0)
+            return false;
+        close(fd);
+
+        /* Here a listener on one address does not conflict with one on all. */
+        for (const char *const *address = (const char *[]){"0.0.0.0", "::", "::1", NULL}; *address;
+             address++) {
+            fd = listener_open(*address, port);
+            if (fd < 0 && errno == EADDRINUSE)
+                return fail(error, "cannot publish port %u; choose another, or stop what uses it", port);
+            descriptor_close(&fd);
+        }
+    }
+    return true;
+}
+
+/* The path is short, since a Unix socket's must fit in 104 bytes. */
+static void name_shared(struct shared_namespaces *shared, const char *state)
+{
+    char *token = random_token(), *temp = format_string("/private/tmp/dsh-airlock-%.16s", token);
+
+    *shared = (struct shared_namespaces){temp, copy_string(temp), -1, -1, -1};
+    free(token);
+}
+
+static bool open_shared(struct shared_namespaces *shared, struct error *error)
+{
+    return mkdir(shared->temp, 0700) == 0 || fail_errno(error, "cannot make the folder %s", shared->temp);
+}
+
+static void close_shared(struct shared_namespaces *shared)
+{
+    if (shared->temp)
+        path_remove_tree(shared->temp);
+    free(shared->temp);
+    free(shared->temp_source);
+    *shared = (struct shared_namespaces){0};
+}
+
+static const struct backend seatbelt_backend = {
+    .name = "Seatbelt",
+    .system_table = "macos/paths.txt",
+    .shares_loopback = true,
+    .guards_missing_paths = true,
+    .files_folder = files_folder,
+    .choose_port = choose_port,
+    .complete = complete,
+    .describe = describe,
+    .prepare = prepare,
+    .explain = explain,
+    .connect = check_published,
+    .clean_up = clean_up,
+    .name_shared = name_shared,
+    .open_shared = open_shared,
+    .close_shared = close_shared,
+};
+
+const struct backend *const backend = &seatbelt_backend;

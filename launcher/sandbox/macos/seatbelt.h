@@ -1,0 +1,15 @@
+/* A settled plan as a Seatbelt profile. Pure. */
+#pragma once
+
+#include "launcher/plan/plan.h"
+
+/* No path is quoted into the text: each is a parameter, NAME=PATH, for sandbox-exec -D. */
+struct seatbelt {
+    char *profile;
+    struct strings parameters;
+};
+
+void seatbelt_render(const struct box_plan *plan, struct seatbelt *seatbelt);
+/* The profile, and then its parameters as comments. */
+char *seatbelt_format(const struct seatbelt *seatbelt);
+void seatbelt_free(struct seatbelt *seatbelt);

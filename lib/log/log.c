@@ -1,0 +1,315 @@
+#include "lib/log/log.h"
+
+#include <string.h>
+
+#include "lib/base/clock.h"
+#include "lib/base/memory.h"
+#include "lib/log/chain.h"
+#include "lib/log/flood.h"
+#include "lib/log/member.h"
+#include "lib/log/record.h"
+
+#ifdef __APPLE__
+#define PLATFORM "macos"
+#else
+#define PLATFORM "linux"
+#endif
+
+/* What the chain adds to a record, and the `close` that follows it, roughly. */
+enum { RECORD_OVERHEAD = 320 };
+
+struct log {
+    struct chain *chain;
+    struct text start, members;
+    size_t start_before_rules;
+    struct flood flood;
+    struct table connections; /* the open ones, by id: one of the marks below */
+};
+
+/* What the log last said of a connection; only the addresses matter. */
+static char said_allowed, said_refused, said_nothing;
+
+static struct cursor id_key(const uint64_t *id)
+{
+    return (struct cursor){(const char *)id, sizeof *id};
+}
+
+static void set_rules(struct log *log, const char *rules_hash)
+{
+    text_resize(&log->start, log->start_before_rules);
+    member_add_string(&log->start, "rules", rules_hash);
+}
+
+static void log_free(struct log *log)
+{
+    flood_free(&log->flood);
+    table_free(&log->connections, NULL);
+    text_free(&log->start);
+    text_free(&log->members);
+    free(log);
+}
+
+struct log *log_open(const struct places *places, const struct log_run *run, struct error *error)
+{
+    struct log *log = allocate(sizeof *log);
+
+    member_add_string(&log->start, "program", "airlock-proxy " AIRLOCK_VERSION);
+    member_add_string(&log->start, "platform", PLATFORM);
+    member_add_string(&log->start, "project", places->project);
+    member_add_string(&log->start, "workspace", run->workspace);
+    member_add_string(&log->start, "model", run->model);
+    member_add_string(&log->start, "company_proxy", run->company_proxy);
+    if (run->company_proxy)
+        text_add(&log->start, ",\"guards_off\":[\"alias\",\"address\"]");
+    log->start_before_rules = log->start.size;
+    set_rules(log, run->rules_hash);
+    log->chain = chain_open(places, run->path, &log->start, error);
+    if (log->chain)
+        return log;
+    log_free(log);
+    return NULL;
+}
+
+const char *log_path(const struct log *log)
+{
+    return chain_first_path(log->chain);
+}
+
+static struct text *begin(struct log *log)
+{
+    text_resize(&log->members, 0);
+    return &log->members;
+}
+
+static bool write_omitted(void *owner, struct cursor subject, uint64_t count)
+{
+    struct log *log = owner;
+    struct text *members = begin(log);
+
+    text_add_bytes(members, subject);
+    member_add_number(members, "count", count);
+    return chain_append(log->chain, "omitted", text_cursor(members));
+}
+
+static void report_flood(struct log *log)
+{
+    if (log->flood.has_counts && flood_report_is_due(&log->flood, clock_ms()))
+        flood_report(&log->flood, write_omitted, log);
+}
+
+static uint64_t hold(struct log *log, const char *event)
+{
+    uint64_t ticket = chain_hold(log->chain, event, text_cursor(&log->members));
+
+    report_flood(log);
+    return ticket;
+}
+
+bool log_settle(struct log *log, uint64_t ticket)
+{
+    return chain_settle(log->chain, ticket);
+}
+
+static bool append(struct log *log, const char *event)
+{
+    return log_settle(log, hold(log, event));
+}
+
+static void add_target(struct text *members, const struct log_verdict *about)
+{
+    member_add_string(members, "host", about->host);
+    if (about->port)
+        member_add_number(members, "port", about->port);
+    member_add_string(members, "source", source_name(about->source));
+    member_add_string(members, "reason", about->reason);
+}
+
+static bool fits_ration(struct log *log, enum flood_kind kind)
+{
+    return flood_spend(&log->flood, kind, log->members.size + RECORD_OVERHEAD, clock_ms());
+}
+
+/* Whether the record that has been begun is past its ration, and has been counted instead. */
+static bool is_omitted(struct log *log, enum flood_kind kind, const char *event,
+                       const struct log_verdict *about)
+{
+    if (fits_ration(log, kind))
+        return false;
+
+    struct text subject = {0};
+    member_add_string(&subject, "of", event);
+    if (kind == FLOOD_DENIED || kind == FLOOD_TRAPPED)
+        member_add_string(&subject, "verdict", verdict_name(about->verdict));
+
+    size_t without_target = subject.size;
+    add_target(&subject, about);
+
+    bool counted =
+        flood_count(&log->flood, kind, text_cursor(&subject), (struct cursor){subject.data, without_target});
+    text_free(&subject);
+    if (counted)
+        report_flood(log);
+    return counted;
+}
+
+static struct text *begin_verdict(struct log *log, const struct log_verdict *verdict)
+{
+    struct text *members = begin(log);
+
+    member_add_number(members, "id", verdict->id);
+    member_add_string(members, "verdict", verdict_name(verdict->verdict));
+    add_target(members, verdict);
+    member_add_string(members, "rule", verdict->rule);
+    member_add_string(members, "via", verdict->via);
+    member_add_string(members, "asked", verdict->asked);
+    member_add_string(members, "alias", verdict->alias);
+    member_add_string(members, "address", verdict->address);
+    member_add_string(members, "detail", verdict->detail);
+    return members;
+}
+
+/* A refusal that overturns an `allow` is never omitted, or the log would end on the wrong verdict. */
+static bool append_verdict(struct log *log, const char *event, const struct log_verdict *verdict)
+{
+    const char *said = table_get(&log->connections, id_key(&verdict->id));
+    bool allows = verdict->verdict == VERDICT_ALLOW;
+    enum flood_kind kind = verdict->verdict == VERDICT_TRAP ? FLOOD_TRAPPED : FLOOD_DENIED;
+
+    /* Counted, or written for a connection that was only counted, it would pass for a second attempt. */
+    if (verdict->repeats)
+        return said == &said_nothing || !fits_ration(log, kind) || append(log, event);
+    if (!allows && said != &said_allowed && is_omitted(log, kind, event, verdict)) {
+        if (!said && verdict->host)
+            table_put(&log->connections, id_key(&verdict->id), &said_nothing);
+        return true;
+    }
+    if (said || verdict->host)
+        table_put(&log->connections, id_key(&verdict->id), allows ? &said_allowed : &said_refused);
+    return append(log, event);
+}
+
+bool log_connect(struct log *log, const struct log_verdict *verdict)
+{
+    begin_verdict(log, verdict);
+    return append_verdict(log, "connect", verdict);
+}
+
+uint64_t log_hold_allowed(struct log *log, const struct log_verdict *verdict)
+{
+    begin_verdict(log, verdict);
+    table_put(&log->connections, id_key(&verdict->id), &said_allowed);
+    return hold(log, "connect");
+}
+
+bool log_request(struct log *log, const struct log_verdict *verdict, const struct log_request *request)
+{
+    struct text *members = begin_verdict(log, verdict);
+
+    member_add_string(members, "method", request->method);
+    if (request->path)
+        member_add_bytes(members, "path", (struct cursor){request->path, strcspn(request->path, "?#")});
+    member_add_list(members, "headers", request->headers);
+    if (request->body_bytes || request->body_sha256)
+        member_add_number(members, "body_bytes", request->body_bytes);
+    member_add_string(members, "body_sha256", request->body_sha256);
+    member_add_list(members, "fields", request->fields);
+    member_add_string(members, "model", request->model);
+    member_add_list(members, "models", request->other_models);
+    if (request->may_reach_deepseek)
+        text_add(members, ",\"may_reach_deepseek\":true");
+    member_add_list(members, "secrets", request->secrets);
+    member_add_string(members, "key", request->key);
+    if (request->amends)
+        text_add(members, ",\"amends\":true");
+    return append_verdict(log, "request", verdict);
+}
+
+void log_close(struct log *log, uint64_t id, uint64_t sent, uint64_t received, uint64_t ms,
+               const char *failure)
+{
+    if (table_remove(&log->connections, id_key(&id)) == &said_nothing)
+        return;
+
+    struct text *members = begin(log);
+    member_add_number(members, "id", id);
+    member_add_number(members, "sent", sent);
+    member_add_number(members, "received", received);
+    member_add_number(members, "ms", ms);
+    member_add_string(members, "failure", failure);
+    hold(log, "close");
+}
+
+bool log_dns(struct log *log, enum source source, const char *host)
+{
+    struct log_verdict about = {.source = source, .host = host};
+
+    add_target(begin(log), &about);
+    return is_omitted(log, FLOOD_LOOKUPS, "dns", &about) || append(log, "dns");
+}
+
+bool log_direct(struct log *log, enum source source, const char *host, uint16_t port, const char *protocol)
+{
+    struct log_verdict about = {.source = source, .host = host, .port = port};
+
+    add_target(begin(log), &about);
+    member_add_string(&log->members, "protocol", protocol);
+    return is_omitted(log, FLOOD_DIRECT, "direct", &about) || append(log, "direct");
+}
+
+void log_unread(struct log *log, enum source source, const char *event, uint64_t count)
+{
+    if (!count)
+        return;
+    member_add_string(begin(log), "of", event);
+    add_target(&log->members, &(struct log_verdict){.source = source, .reason = "unread"});
+    member_add_number(&log->members, "count", count);
+    append(log, "omitted");
+}
+
+bool log_reload(struct log *log, const char *rules_hash, const char *failure)
+{
+    member_add_string(begin(log), "rules", rules_hash);
+    member_add_string(&log->members, "failure", failure);
+
+    bool written = append(log, "reload");
+    if (written && !failure)
+        set_rules(log, rules_hash);
+    return written;
+}
+
+bool log_ask(struct log *log, const char *host, uint16_t port, const char *answer)
+{
+    add_target(begin(log), &(struct log_verdict){.host = host, .port = port});
+    member_add_string(&log->members, "answer", answer);
+    return append(log, "ask");
+}
+
+bool log_permission(struct log *log, const char *action, const char *subject, const char *answer)
+{
+    member_add_string(begin(log), "action", action);
+    member_add_string(&log->members, "subject", subject);
+    member_add_string(&log->members, "answer", answer);
+    return (!record_answer_grants(cursor_of(answer))
+            && is_omitted(log, FLOOD_PERMISSIONS, "ask", &(struct log_verdict){.reason = answer}))
+        || append(log, "ask");
+}
+
+void log_observe(struct log *log, void (*observe)(void *owner, struct cursor line), void *owner)
+{
+    chain_observe(log->chain, observe, owner);
+}
+
+bool log_rotate(struct log *log, struct error *error)
+{
+    flood_report(&log->flood, write_omitted, log);
+    return chain_rotate(log->chain, error);
+}
+
+bool log_finish(struct log *log, struct error *error)
+{
+    flood_report(&log->flood, write_omitted, log);
+
+    bool sealed = chain_finish(log->chain, error);
+    log_free(log);
+    return sealed;
+}

@@ -1,0 +1,86 @@
+/* Writes the hash-chained log. A record is in the file when its call returns true; on false the caller must
+ * not allow what it was about to. Strings may be hostile, and NULL or zero members are left out. */
+#pragma once
+
+#include "lib/base/places.h"
+#include "lib/base/string_list.h"
+#include "lib/log/source.h"
+#include "lib/policy/policy.h"
+
+struct log;
+
+/* What the `start` record says. */
+struct log_run {
+    const char *path; /* NULL for a new file among the project's logs */
+    const char *workspace;
+    const char *model;
+    const char *rules_hash;
+    const char *company_proxy; /* HOST:PORT; the record then says which guards are off */
+};
+
+/* A `connect` or `request` record. */
+struct log_verdict {
+    uint64_t id;
+    enum verdict verdict;
+    const char *host; /* NULL where the client never named one; no `close` follows then */
+    uint16_t port;
+    const char *reason;
+    const char *rule;
+    const char *via;     /* where the name came from, if not the request: "sni", "host", "alias" */
+    const char *asked;   /* the host that the client asked for, if `host` is another */
+    const char *alias;   /* the trapped name that `host` is an alias of */
+    const char *address; /* the address that was refused */
+    const char *detail;  /* a sentence: what was malformed, why TLS failed */
+    enum source source;
+    bool repeats; /* the connection has this verdict already, and the record only adds a detail */
+};
+
+/* What a `request` record adds. */
+struct log_request {
+    const char *method;
+    const char *path;              /* without the query */
+    const struct strings *headers; /* names, in lower case */
+    const struct strings *fields;  /* the top-level names of a JSON body */
+    const char *model;
+    const struct strings *other_models; /* fallbacks, and the like */
+    bool may_reach_deepseek;
+    const struct strings *secrets; /* the names of the workspace's secrets that were kept from the host */
+    const char *key;               /* the name of the key that was put in */
+    uint64_t body_bytes;
+    const char *body_sha256; /* only where the whole body was read */
+    bool amends;             /* this request has had a record already */
+};
+
+/* Numbers the run, and writes `start`. */
+struct log *log_open(const struct places *places, const struct log_run *run, struct error *error);
+/* The run's first file. */
+const char *log_path(const struct log *log);
+
+bool log_connect(struct log *log, const struct log_verdict *verdict);
+bool log_request(struct log *log, const struct log_verdict *verdict, const struct log_request *request);
+bool log_dns(struct log *log, enum source source, const char *host);
+bool log_direct(struct log *log, enum source source, const char *host, uint16_t port, const char *protocol);
+/* Counts attempts that the proxy could not read in time, by the event that each would have been. */
+void log_unread(struct log *log, enum source source, const char *event, uint64_t count);
+/* `failure` is why the old rules stay, or NULL. */
+bool log_reload(struct log *log, const char *rules_hash, const char *failure);
+bool log_ask(struct log *log, const char *host, uint16_t port, const char *answer);
+/* The `ask` record of a permission. It never gets the command, which may hold a secret. */
+bool log_permission(struct log *log, const char *action, const char *subject, const char *answer);
+
+/* These two come with every tunnel, so they are held, to share a write with whatever follows. The first is a
+ * `connect` record that allows a host, and returns a ticket. */
+uint64_t log_hold_allowed(struct log *log, const struct log_verdict *verdict);
+/* `failure` says why an allowed host could not be reached, or is NULL. */
+void log_close(struct log *log, uint64_t id, uint64_t sent, uint64_t received, uint64_t ms,
+               const char *failure);
+/* Writes what is held. True only if the ticket's record is in the file. */
+bool log_settle(struct log *log, uint64_t ticket);
+
+/* Has each line, without its newline, passed to `observe` once it is written. */
+void log_observe(struct log *log, void (*observe)(void *owner, struct cursor line), void *owner);
+
+/* Seals the file and starts the next, as happens by itself at 64 MB. */
+bool log_rotate(struct log *log, struct error *error);
+/* Writes the signed `stop`, and frees the log whatever the result. */
+bool log_finish(struct log *log, struct error *error);

@@ -1,0 +1,25 @@
+/* What is left to a process of ours that reads hostile bytes outside a box. It can start no program, leaves
+ * no core dump, and opens no file but these and the system's settings. profiles/confinement/ has the tables.
+ */
+#pragma once
+
+#include "lib/base/error.h"
+#include "lib/base/string_list.h"
+
+/* The paths have no links in them. One that is missing gives nothing. */
+struct confinement {
+    const char *home;        /* the user's */
+    struct strings readable; /* files and folders */
+    struct strings writable; /* folders */
+    bool has_network;
+    bool walks_folders; /* it may list any folder, make folders where it writes, and change modes */
+};
+
+/* For this process, and for good. In confinement_linux.c and confinement_macos.c. */
+MUST_CHECK bool confinement_enforce(const struct confinement *confinement, struct error *error);
+
+static inline void confinement_free(struct confinement *confinement)
+{
+    strings_free(&confinement->readable);
+    strings_free(&confinement->writable);
+}

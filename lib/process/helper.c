@@ -1,0 +1,67 @@
+#include "lib/process/helper.h"
+
+#include <unistd.h>
+
+static _Noreturn void become_helper(const struct helper_task *task, int channel)
+{
+    struct descriptors kept = {0};
+    struct error error;
+
+    if (!task->keeps_terminal)
+        setsid();
+    descriptors_add(&kept, channel);
+    for (size_t i = 0; i < task->kept.count; i++)
+        descriptors_add(&kept, task->kept.items[i]);
+    process_close_others(&kept);
+    if (!task->confinement || confinement_enforce(task->confinement, &error)) {
+        task->run(task->owner, channel);
+    } else {
+        fail_within(&error, "a helper process cannot confine itself");
+        message_send_outcome(channel, false, &error);
+    }
+    _exit(EXIT_HOLDS);
+}
+
+bool helper_start(struct helper *helper, const struct helper_task *task, struct error *error)
+{
+    int ends[2];
+
+    *helper = (struct helper){0};
+    if (!process_channel(ends, error))
+        return false;
+
+    pid_t pid = fork();
+    if (pid == 0)
+        become_helper(task, ends[1]);
+
+    bool has_started = pid > 0 || fail_errno(error, "cannot start a process");
+    close(ends[1]);
+    if (has_started)
+        *helper = (struct helper){pid, ends[0]};
+    else
+        close(ends[0]);
+    return has_started;
+}
+
+void helper_end(struct helper *helper)
+{
+    if (helper->pid)
+        descriptor_close(&helper->channel);
+    process_wait(&helper->pid);
+}
+
+bool helper_ask(const struct helper_task *task, enum route route, enum message_type type,
+                struct message *answer, struct error *error)
+{
+    struct helper helper;
+
+    if (answer)
+        *answer = (struct message){.fd = -1};
+    if (!helper_start(&helper, task, error))
+        return false;
+
+    bool has_answered =
+        message_expect(helper.channel, route, type, answer, "a helper process ended early; try again", error);
+    helper_end(&helper);
+    return has_answered;
+}

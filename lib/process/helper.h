@@ -1,0 +1,31 @@
+/* The one way to start a helper: a child of ours that runs a function, and speaks to its parent over a
+ * channel of lib/ipc/message.h. It has the standard streams, that channel, and no descriptor that is not
+ * named here. */
+#pragma once
+
+#include "lib/ipc/message.h"
+#include "lib/process/confinement.h"
+#include "lib/process/process.h"
+
+struct helper_task {
+    /* In the child, which ends when this returns. */
+    void (*run)(void *owner, int channel);
+    void *owner;
+    struct descriptors kept;
+    /* Unless NULL, in force before `run`. Where that fails the helper sends an `error`, and ends. */
+    const struct confinement *confinement;
+    bool keeps_terminal; /* else Ctrl+C does not reach it, and nothing that it starts has a terminal */
+};
+
+/* The zero value has not started. */
+struct helper {
+    pid_t pid;
+    int channel;
+};
+
+MUST_CHECK bool helper_start(struct helper *helper, const struct helper_task *task, struct error *error);
+/* Closes the channel, and waits for the helper to end. */
+void helper_end(struct helper *helper);
+/* For a helper that sends one message: starts it, does as message_expect(), and ends it. */
+MUST_CHECK bool helper_ask(const struct helper_task *task, enum route route, enum message_type type,
+                           struct message *answer, struct error *error);

@@ -1,0 +1,184 @@
+/* A report as one page that loads nothing and runs nothing. */
+#include <string.h>
+
+#include "lib/base/embedded.h"
+#include "lib/base/memory.h"
+#include "lib/log/wording.h"
+#include "lib/report/pictures.h"
+#include "lib/report/sections.h"
+
+enum { ROW_LIMIT = DETAIL_LIMIT };
+
+static void add_element(struct text *out, const char *tag, const char *content)
+{
+    text_printf(out, "<%s>", tag);
+    text_add_markup(out, cursor_of(content));
+    text_printf(out, "</%s>", tag);
+}
+
+static void add_list(struct text *out, const struct strings *items)
+{
+    text_add(out, "<ul>");
+    for (size_t i = 0; i < items->count; i++)
+        add_element(out, "li", items->items[i]);
+    text_add(out, "</ul>");
+}
+
+static const char *const classes[] = {"prose", "code", "number", "state", "time"};
+
+/* `above` is the row before, or NULL. */
+static void add_row(struct text *out, const struct section *section, char **cells, char **above)
+{
+    for (size_t i = 0; i < section->column_count; i++) {
+        if (section->columns[i].kind == COLUMN_GROUP && (!above || strcmp(cells[i], above[i]) != 0)) {
+            text_printf(out, "<tr><th class=\"group\" colspan=\"%zu\">", section->column_count - 1);
+            text_add_markup(out, cursor_of(cells[i]));
+            text_add(out, "</th></tr>\n");
+        }
+    }
+    text_add(out, "<tr>");
+    for (size_t i = 0; i < section->column_count; i++) {
+        enum column_kind kind = section->columns[i].kind;
+
+        if (kind == COLUMN_GROUP)
+            continue;
+        text_printf(out, "<td class=\"%s\">", classes[kind]);
+        if (kind == COLUMN_STATE)
+            text_printf(out, "<span class=\"%s\">%s</span>", cells[i], cells[i]);
+        else
+            text_add_markup(out, cursor_of(cells[i]));
+        text_add(out, "</td>");
+    }
+    text_add(out, "</tr>\n");
+}
+
+static void add_table(struct text *out, const struct section *section)
+{
+    size_t width = section->column_count;
+
+    text_add(out, "<div class=\"table\"><table><thead><tr>");
+    for (const struct column *column = section->columns; column < section->columns + width; column++)
+        if (column->kind != COLUMN_GROUP)
+            text_printf(out, "<th class=\"%s\">%s</th>", classes[column->kind], column->name);
+    text_add(out, "</tr></thead><tbody>\n");
+    for (size_t i = 0; i < section->cells.count; i += width)
+        add_row(out, section, section->cells.items + i, i ? section->cells.items + i - width : NULL);
+    text_add(out, "</tbody></table></div>\n");
+}
+
+static void add_section(struct text *out, const struct report *report, const struct section *section)
+{
+    text_add(out, "<section>");
+    add_element(out, "h2", section->title);
+    if (!section->column_count)
+        picture_add_timeline(out, &report->details.timeline);
+    else if (section->cells.count)
+        add_table(out, section);
+    if (section->remark.size)
+        add_element(out, "p", text_string(&section->remark));
+    text_add(out, "</section>\n");
+}
+
+static void add_sections(struct text *out, const struct report *report)
+{
+    sections_write(out, report, ROW_LIMIT, add_section);
+}
+
+static void add_style(struct text *out, const struct report *report)
+{
+    text_printf(out, "<style>\n%s</style>", embedded_find("lib/report/assets/report.css"));
+}
+
+static void add_title(struct text *out, const struct report *report)
+{
+    text_add_markup(out, cursor_of(report->title));
+}
+
+static void add_scope(struct text *out, const struct report *report)
+{
+    static const char *const shown[] = {"Project", "Period", NULL};
+
+    for (size_t i = 0; i < report->fact_names.count; i++)
+        if (cursor_is_among(cursor_of(report->fact_names.items[i]), shown))
+            add_element(out, "span", report->fact_values.items[i]);
+}
+
+static void add_verdict_name(struct text *out, const struct report *report)
+{
+    text_add(out, report_verdict_name(report->verdict));
+}
+
+static void add_verdict(struct text *out, const struct report *report)
+{
+    add_element(out, "h1", text_string(&report->headline));
+    if (report->warnings.count)
+        add_list(out, &report->warnings);
+    add_element(out, "p", text_string(&report->traffic));
+    for (size_t i = 0; i < report->notes.count; i++)
+        add_element(out, "p", report->notes.items[i]);
+}
+
+static void add_figure(struct text *out, void (*add)(struct text *, uint64_t), uint64_t number,
+                       const char *label)
+{
+    text_printf(out, "<div><b class=\"%s\">", number ? label : "");
+    add(out, number);
+    text_printf(out, "</b>%s</div>", label);
+}
+
+static void add_figures(struct text *out, const struct report *report)
+{
+    const struct tally_total *totals = report->tally.totals;
+    struct tally_total all = {0};
+
+    for (size_t i = 0; i < OUTCOMES; i++) {
+        all.sent += totals[i].sent;
+        all.received += totals[i].received;
+    }
+    add_figure(out, wording_add_number, totals[OUTCOME_ALLOWED].attempts, "allowed");
+    add_figure(out, wording_add_number, totals[OUTCOME_TRAPPED].attempts, "trapped");
+    add_figure(out, wording_add_number, totals[OUTCOME_REFUSED].attempts + totals[OUTCOME_DIRECT].attempts,
+               "refused");
+    add_figure(out, wording_add_size, all.sent, "sent");
+    add_figure(out, wording_add_size, all.received, "received");
+}
+
+static void add_flow(struct text *out, const struct report *report)
+{
+    picture_add_flow(out, &report->tally);
+}
+
+static void add_limits(struct text *out, const struct report *report)
+{
+    struct strings limits = {0};
+
+    report_limits(&limits);
+    add_element(out, "h2", REPORT_LIMITS_TITLE);
+    add_list(out, &limits);
+    strings_free(&limits);
+}
+
+/* What each {{NAME}} in the page stands for. */
+static const struct {
+    const char *name;
+    void (*add)(struct text *out, const struct report *report);
+} slots[] = {
+    {"title", add_title},     {"style", add_style},
+    {"scope", add_scope},     {"verdict-name", add_verdict_name},
+    {"verdict", add_verdict}, {"figures", add_figures},
+    {"flow", add_flow},       {"sections", add_sections},
+    {"limits", add_limits},
+};
+
+void report_add_html(struct text *out, const struct report *report)
+{
+    struct cursor page = cursor_of(embedded_find("lib/report/assets/report.html")), before, name;
+
+    while (cursor_take_until(&page, "{{", &before) && cursor_take_until(&page, "}}", &name)) {
+        text_add_bytes(out, before);
+        for (size_t i = 0; i < COUNT_OF(slots); i++)
+            if (cursor_equals(name, slots[i].name))
+                slots[i].add(out, report);
+    }
+    text_add_bytes(out, page);
+}

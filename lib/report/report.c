@@ -1,0 +1,251 @@
+#include "lib/report/report.h"
+
+#include "lib/base/embedded.h"
+#include "lib/base/memory.h"
+#include "lib/log/wording.h"
+
+enum { LIST_LIMIT = 10 };
+
+const char *report_verdict_name(enum report_verdict verdict)
+{
+    static const char *const names[] = {"unverified", "failed",     "unsealed",  "passed",
+                                        "uncertain",  "incomplete", "contained", "clean"};
+
+    return names[verdict];
+}
+
+void report_limits(struct strings *sentences)
+{
+    struct cursor rest = cursor_of(embedded_find("lib/report/assets/limits.txt")), line;
+
+    while (cursor_take_item(&rest, '\n', &line))
+        strings_adopt(sentences, cursor_copy(line));
+}
+
+void report_add_fact(struct report *report, const char *name, const char *value)
+{
+    strings_add(&report->fact_names, name);
+    strings_add(&report->fact_values, value);
+}
+
+/* Frees the value. A fact that the caller has given stands. */
+static void offer_fact(struct report *report, const char *name, struct text *value)
+{
+    if (value->size && !strings_contain(&report->fact_names, name))
+        report_add_fact(report, name, text_string(value));
+    text_free(value);
+}
+
+/* A member of the `start` records, with each of its values once. */
+static void offer_start_fact(struct report *report, const char *name, size_t offset)
+{
+    struct table seen = {0};
+    struct text values = {0};
+
+    for (size_t i = 0; i < report->series.count && seen.count < LIST_LIMIT; i++) {
+        struct cursor value = *(struct cursor *)((char *)&report->series.files[i]->start + offset);
+
+        if (value.size && !table_put(&seen, value, report))
+            text_printf(&values, "%s%.*s", values.size ? ", " : "", CURSOR_FORMAT(value));
+    }
+    text_add(&values, seen.count == LIST_LIMIT ? ", …" : "");
+    table_free(&seen, NULL);
+    offer_fact(report, name, &values);
+}
+
+static void set_period(struct report *report)
+{
+    int64_t first = INT64_MAX, last = INT64_MIN, seconds;
+    char time[RECORD_TIME_SIZE];
+    struct text period = {0};
+
+    for (size_t i = 0; i < 2 * report->series.count; i++) {
+        const struct log_file *file = report->series.files[i / 2];
+
+        if (record_seconds(i % 2 ? cursor_of(file->last_time) : file->start.time, &seconds)) {
+            first = seconds < first ? seconds : first;
+            last = seconds > last ? seconds : last;
+        }
+    }
+    if (first > last)
+        return;
+    details_set_period(&report->details, first, last);
+    wording_add_time(&period, cursor_of(record_time(first, time)));
+    text_add(&period, " to ");
+    wording_add_time(&period, cursor_of(record_time(last, time)));
+    text_add(&period, " UTC");
+    offer_fact(report, "Period", &period);
+}
+
+static void add_file_warnings(struct report *report, enum integrity integrity)
+{
+    size_t count = 0;
+
+    for (size_t i = 0; i < report->series.count; i++) {
+        const struct log_file *file = report->series.files[i];
+
+        if (file->verification.integrity == integrity && count++ < LIST_LIMIT)
+            strings_printf(&report->warnings, "%s: %s.", file->name, file->verification.finding.text);
+    }
+    if (count > LIST_LIMIT)
+        strings_printf(&report->warnings, "Further logs that are %s: %zu.", integrity_name(integrity),
+                       count - LIST_LIMIT);
+}
+
+static void add_count_warning(struct report *report, uint64_t count, const char *rest)
+{
+    struct text sentence = {0};
+
+    if (count) {
+        wording_add_count(&sentence, count, "record");
+        text_add(&sentence, rest);
+        strings_adopt(&report->warnings, text_release(&sentence));
+    }
+}
+
+static void add_warnings(struct report *report)
+{
+    struct text gaps = {0}, doubt = {0};
+    bool has_company_proxy = false;
+
+    add_file_warnings(report, INTEGRITY_BROKEN);
+    add_file_warnings(report, INTEGRITY_UNSEALED);
+    wording_add_list(&gaps, &report->series.gaps);
+    if (gaps.size)
+        strings_printf(&report->warnings,
+                       "There is a gap in the logs. Missing: %s (deleted, left out, or written elsewhere).",
+                       text_string(&gaps));
+    text_free(&gaps);
+    add_count_warning(report, report->tally.lost,
+                      " could not be written. Nothing new was allowed meanwhile, but counts may be low.");
+    add_count_warning(report, report->tally.omitted,
+                      " of refusals and lookups came in a flood, which the log counts without detail.");
+    if (report->tally.may_reach_deepseek && report->verdict != REPORT_UNCERTAIN) {
+        wording_add_deepseek_doubt(&doubt, &report->tally);
+        text_add(&doubt, ".");
+        strings_adopt(&report->warnings, text_release(&doubt));
+    }
+    for (size_t i = 0; i < report->series.count; i++)
+        has_company_proxy |= report->series.files[i]->start.company_proxy.size > 0;
+    if (has_company_proxy)
+        strings_add(&report->warnings,
+                    "A company proxy resolved the names, so aliases of trapped names and "
+                    "private addresses were not checked.");
+}
+
+static uint64_t refused_attempts(const struct tally *tally)
+{
+    return tally->totals[OUTCOME_REFUSED].attempts + tally->totals[OUTCOME_DIRECT].attempts;
+}
+
+static void describe_traffic(struct text *text, const struct tally *tally)
+{
+    uint64_t trapped = tally->totals[OUTCOME_TRAPPED].attempts, refused = refused_attempts(tally);
+
+    text_add(text, "The logs show ");
+    if (tally->totals[OUTCOME_ALLOWED].attempts) {
+        wording_add_count(text, tally->totals[OUTCOME_ALLOWED].attempts, "connection");
+        text_add(text, " to ");
+        wording_add_count(text, tally->totals[OUTCOME_ALLOWED].hosts, "allowed host");
+    } else {
+        text_add(text, "no allowed connection");
+    }
+    text_add(text, ". ");
+    if (!trapped && !refused) {
+        text_add(text, "Nothing was trapped or refused.");
+        return;
+    }
+    wording_add_count(text, trapped, "attempt");
+    text_add(text, trapped == 1 ? " was trapped, and " : " were trapped, and ");
+    wording_add_number(text, refused);
+    text_add(text, " refused.");
+}
+
+static enum report_verdict reach_verdict(const struct report *report)
+{
+    enum integrity integrity = series_integrity(&report->series);
+
+    if (integrity == INTEGRITY_BROKEN)
+        return REPORT_UNVERIFIED;
+    if (checks_count(&report->checks, CHECK_FAILED))
+        return REPORT_FAILED;
+    if (integrity == INTEGRITY_UNSEALED)
+        return REPORT_UNSEALED;
+    if (report->checks.count)
+        return REPORT_PASSED;
+    if (report->tally.may_reach_deepseek)
+        return REPORT_UNCERTAIN;
+    if (report->series.gaps.count || report->tally.lost)
+        return REPORT_INCOMPLETE;
+    if (report->tally.totals[OUTCOME_TRAPPED].attempts || refused_attempts(&report->tally))
+        return REPORT_CONTAINED;
+    return REPORT_CLEAN;
+}
+
+static void write_headline(struct report *report)
+{
+    static const char *const headlines[] = {
+        [REPORT_UNVERIFIED] = "Not verified: a log does not verify, so nothing below can be relied on",
+        [REPORT_FAILED] = "Failed: ",
+        [REPORT_UNSEALED] = "Not verified: a log is not sealed, so no signature vouches for it",
+        [REPORT_PASSED] = "Passed: ",
+        [REPORT_UNCERTAIN] = "Uncertain: ",
+        [REPORT_INCOMPLETE] = "Incomplete: the logs verify, but something is missing from them",
+        [REPORT_CONTAINED] = "Contained: attempts outside the rules were stopped",
+        [REPORT_CLEAN] = "Clean: no connection was attempted outside the rules",
+    };
+    size_t passed = checks_count(&report->checks, CHECK_PASSED);
+    size_t failed = checks_count(&report->checks, CHECK_FAILED);
+
+    text_add(&report->headline, headlines[report->verdict]);
+    if (report->verdict == REPORT_UNCERTAIN)
+        wording_add_deepseek_doubt(&report->headline, &report->tally);
+    if (report->verdict != REPORT_FAILED && report->verdict != REPORT_PASSED)
+        return;
+    text_printf(&report->headline, "%zu of ", failed ? failed : passed);
+    wording_add_count(&report->headline, passed + failed, "check");
+    text_add(&report->headline, failed ? " did not hold" : " held");
+}
+
+static void add_record(void *owner, const struct log_file *file, const struct record *record)
+{
+    struct report *report = owner;
+
+    details_add(&report->details, file, record, tally_add(&report->tally, record));
+}
+
+bool report_read(struct report *report, struct signer *signer, struct error *error)
+{
+    struct text value = {0};
+
+    report->title = report->title ? report->title : "Network report";
+    offer_start_fact(report, "Project", offsetof(struct record, project));
+    set_period(report);
+    if (!series_verify(&report->series, signer, add_record, report, error))
+        return false;
+    tally_finish(&report->tally);
+    offer_start_fact(report, "Workspace", offsetof(struct record, workspace));
+    offer_start_fact(report, "Platform", offsetof(struct record, platform));
+    offer_start_fact(report, "Logged by", offsetof(struct record, program));
+    text_add(&value, signer ? signer_fingerprint(signer) : "");
+    offer_fact(report, "Public key", &value);
+    report->verdict = reach_verdict(report);
+    write_headline(report);
+    describe_traffic(&report->traffic, &report->tally);
+    add_warnings(report);
+    return true;
+}
+
+void report_free(struct report *report)
+{
+    details_free(&report->details);
+    tally_free(&report->tally);
+    series_free(&report->series);
+    checks_free(&report->checks);
+    strings_free(&report->notes);
+    strings_free(&report->warnings);
+    strings_free(&report->fact_names);
+    strings_free(&report->fact_values);
+    text_free(&report->headline);
+    text_free(&report->traffic);
+}

@@ -1,0 +1,22 @@
+/* The proxy's sockets for one box, or for all the boxes of dsh's commands. Their roles:
+ *
+ *   proxy, local, capture   see listener.h; the rest are for Linux alone
+ *   dns                     see dns_stub.h
+ *   direct-tcp, direct-udp  see direct.h
+ *   netns-helper            see netns_client.h
+ *   publish                 a listener on the host, for --publish; after `helper` */
+#pragma once
+
+#include "proxy/session/server_state.h"
+
+enum { LOCAL_PORT_LIMIT = 256 };
+
+/* The sockets that follow are this source's. An offline one is refused every connection without a ticket. */
+void box_network_begin(struct server *server, enum source source, bool is_offline);
+/* Takes over the socket if the role is one of these. */
+bool box_network_take(struct server *server, struct cursor role, int fd);
+
+/* After a reload: gives each newly allowed localhost:PORT a listener in the box. */
+void box_network_follow_rules(struct server *server);
+/* Before the log is sealed: logs what the box attempted in its last moments, and frees the sockets. */
+void box_network_finish(struct server *server);

@@ -1,0 +1,98 @@
+#include "proxy/capture/direct.h"
+
+#include <string.h>
+#include <unistd.h>
+
+#include "lib/base/memory.h"
+#include "lib/net/drops.h"
+#include "lib/wire/ipv4.h"
+
+enum { HEADERS_SIZE = 80, PACKETS_AT_ONCE = 256, PACKETS_AT_THE_END = 64 * 1024 };
+
+struct attempt {
+    struct address address;
+    uint16_t source_port, port;
+};
+
+struct direct_watch {
+    struct direct_watch *next;
+    struct server *server;
+    struct dns_stub *const *stub;
+    struct event *readable;
+    bool is_tcp;
+    enum source source;
+    struct attempt last; /* a stream of datagrams is one attempt */
+};
+
+static void record(struct direct_watch *watch, const struct attempt *attempt)
+{
+    const char *name = dns_stub_name(*watch->stub, &attempt->address);
+    bool is_captured = name && watch->is_tcp && (attempt->port == 80 || attempt->port == 443);
+    char text[INET6_ADDRSTRLEN];
+
+    if (is_captured || address_scope(&attempt->address) == SCOPE_LOOPBACK
+        || (!watch->is_tcp && memcmp(attempt, &watch->last, sizeof *attempt) == 0))
+        return;
+    watch->last = *attempt;
+    address_format(&attempt->address, text);
+    log_direct(watch->server->log, watch->source, name && *name ? name : text, attempt->port,
+               watch->is_tcp ? "tcp" : "udp");
+}
+
+static bool read_packet(struct direct_watch *watch)
+{
+    char bytes[HEADERS_SIZE];
+    union {
+        struct cmsghdr header;
+        char bytes[64];
+    } control = {0};
+    struct msghdr message = {.msg_iov = &(struct iovec){bytes, sizeof bytes},
+                             .msg_iovlen = 1,
+                             .msg_control = &control,
+                             .msg_controllen = sizeof control};
+    ssize_t size = recvmsg(event_get_fd(watch->readable), &message, 0);
+    struct cursor packet = {bytes, size};
+    struct attempt attempt = {0};
+
+    if (size < 0)
+        return false;
+    if (message.msg_controllen)
+        memcpy(attempt.address.bytes, CMSG_DATA(&control.header), sizeof attempt.address.bytes);
+    if ((message.msg_controllen || ipv4_take_header(&packet, &attempt.address))
+        && cursor_take_u16(&packet, &attempt.source_port) && cursor_take_u16(&packet, &attempt.port))
+        record(watch, &attempt);
+    return true;
+}
+
+static void on_packets(evutil_socket_t fd, short what, void *watch)
+{
+    for (int i = 0; i < PACKETS_AT_ONCE && read_packet(watch); i++)
+        continue;
+}
+
+void direct_watch_start(struct direct_watch **list, struct server *server, enum source source,
+                        struct dns_stub *const *stub, int fd, bool is_tcp)
+{
+    struct direct_watch *watch = allocate(sizeof *watch);
+
+    *watch = (struct direct_watch){
+        *list,  server, stub, event_new(server->loop, fd, EV_READ | EV_PERSIST, on_packets, watch),
+        is_tcp, source};
+    event_add(watch->readable, NULL);
+    *list = watch;
+}
+
+void direct_watch_finish(struct direct_watch *list)
+{
+    for (struct direct_watch *next; list; list = next) {
+        int fd = event_get_fd(list->readable);
+
+        for (int i = 0; i < PACKETS_AT_THE_END && read_packet(list); i++)
+            continue;
+        log_unread(list->server->log, list->source, "direct", drops_count(fd));
+        next = list->next;
+        event_free(list->readable);
+        close(fd);
+        free(list);
+    }
+}

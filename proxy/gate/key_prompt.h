@@ -1,6 +1,0 @@
-#pragma once
-
-#include "base/places.h"
-
-/* Reads a key from standard input, unseen if that is a terminal, stores it, and says so. */
-bool key_prompt_and_store(const struct places *places, const char *name, struct error *error);

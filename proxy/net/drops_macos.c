@@ -1,7 +1,0 @@
-#include "net/drops.h"
-
-/* A Mac's box hands the proxy no socket that takes packets. */
-uint64_t drops_count(int fd)
-{
-    return 0;
-}

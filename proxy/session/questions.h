@@ -1,0 +1,92 @@
+/* What waits for the user's word: unlisted hosts, with one question for each rule that would allow something,
+ * and approval requests, with one each. */
+#pragma once
+
+#include "lib/policy/pattern.h"
+#include "proxy/session/server_state.h"
+
+enum {
+    QUESTION_LIMIT = 32,
+    QUESTION_TIMEOUT_FACTOR = 2,
+    APPROVAL_REQUEST_COMMAND_LIMIT = 16 * 1024, /* bytes; the other strings must fit a record of the log */
+};
+
+enum reply {
+    REPLY_DENY,  /* and do not ask about the host again in this run */
+    REPLY_NONE,  /* the time ran out */
+    REPLY_RULES, /* the rules have changed, and now decide */
+    REPLY_ONCE,  /* the connections that are waiting */
+    REPLY_RUN,
+    REPLY_ALWAYS, /* a host's rule has been written; an approval request's is for the requester to write */
+
+    /* Only an approval request gets these, and none is the user's. */
+    REPLY_UNASKED, /* asking is off */
+    REPLY_FLOOD,
+    REPLY_TOO_LONG,
+    REPLY_WITHDRAWN,
+    REPLY_LOG_FAILED,
+};
+
+/* A request for a permission that someone else enforces. The strings may be hostile. */
+struct approval_request {
+    uint64_t id; /* the requester's */
+    const char *action, *subject;
+    const char *command; /* shown whole and never logged, or NULL */
+    const char *always;  /* the rule that this answer would write, or NULL where it is not offered */
+    /* Called once, after the answer is logged. `answer` is the log's word. */
+    void (*on_answer)(void *owner, uint64_t id, const char *answer);
+    void *owner;
+};
+
+struct question {
+    TAILQ_ENTRY(question) link;
+    struct questions *questions;
+    uint64_t id;          /* never used again, so a late answer cannot land on another question */
+    uint64_t deadline_ms; /* by clock_ms() */
+    struct event *timer;
+
+    struct approval_request request; /* zero in a question about a host */
+    struct strings kept;             /* what the approval request points to */
+
+    struct endpoint target;
+    char rule[PATTERN_TEXT_SIZE];
+    bool is_answered_always; /* and its rule is being written */
+    LIST_HEAD(, waiter) waiters;
+};
+
+/* Embedded in whatever waits. `on_reply` must free nothing but itself. */
+struct waiter {
+    LIST_ENTRY(waiter) link;
+    bool is_waiting;
+    void (*on_reply)(void *owner, enum reply reply);
+    void *owner;
+};
+
+struct questions *questions_create(struct server *server);
+/* Only once nothing waits. */
+void questions_free(struct questions *questions);
+
+/* Fails when too many questions are open. */
+bool questions_wait(struct questions *questions, const struct endpoint *target, struct waiter *waiter);
+/* The question stays open: the client may be back. */
+void questions_stop_waiting(struct waiter *waiter);
+/* Turns an "unlisted" decision into what the user has said for this run, if anything. */
+struct decision questions_recall(const struct questions *questions, const struct endpoint *target,
+                                 struct decision unlisted);
+
+/* Copies the approval request. One that cannot be put to the user is answered before this returns. */
+void questions_request_approval(struct questions *questions, const struct approval_request *request);
+/* Takes back the open approval request with this id, if any; or all of them for 0. */
+void questions_withdraw(struct questions *questions, uint64_t id);
+
+bool question_is_approval(const struct question *question);
+/* Finds the reply that a user can give to this question by its word in the log. */
+bool question_offers(const struct question *question, struct cursor word, enum reply *reply);
+/* The oldest open question, or NULL; TAILQ_NEXT gives the others. */
+struct question *questions_first(const struct questions *questions);
+/* Logs the reply, tells those who wait, and frees the question. */
+void question_reply(struct question *question, enum reply reply);
+/* Replies to the questions that the rules now settle. */
+void questions_reconsider(struct questions *questions);
+/* `on_change` is called whenever a question opens or closes. */
+void questions_observe(struct questions *questions, void (*on_change)(void *owner), void *owner);

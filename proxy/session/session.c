@@ -1,0 +1,321 @@
+#include "proxy/session/session.h"
+
+#include <string.h>
+
+#include "lib/base/clock.h"
+#include "lib/base/memory.h"
+#include "lib/keys/placeholders.h"
+#include "lib/net/timer.h"
+#include "proxy/session/upstream_connect.h"
+
+static bool is_unlisted(struct decision decision)
+{
+    return decision.verdict == VERDICT_DENY && strcmp(decision.reason, "unlisted") == 0;
+}
+
+static struct decision decide(const struct session *session)
+{
+    const struct server *server = session->server;
+    struct decision decision = policy_decide(server->policy, &session->target.host, session->target.port);
+
+    if (session->from.is_offline && decision.verdict != VERDICT_TRAP)
+        return (struct decision){VERDICT_DENY, "offline"};
+    if (!is_unlisted(decision))
+        return decision;
+    return session->was_granted ? (struct decision){VERDICT_ALLOW, "asked"}
+                                : questions_recall(server->questions, &session->target, decision);
+}
+
+static void set_refusal(struct session *session, struct explanation refusal)
+{
+    free(session->refusal);
+    session->refusal = memcpy(allocate(sizeof refusal), &refusal, sizeof refusal);
+    stream_free(session->upstream);
+    session->upstream = NULL;
+}
+
+static void write_close(const struct session *session)
+{
+    log_close(session->server->log, session->id, session->traffic.sent, session->traffic.received,
+              clock_ms() - session->started_ms,
+              session->verdict == VERDICT_ALLOW && session->refusal ? session->refusal->message.text : NULL);
+    timer_fire(session->server->log_turn);
+}
+
+/* The last verdict of an id counts, so bytes that were exchanged would pass for the refused host's. */
+static void leave_traffic_behind(struct session *session)
+{
+    if (!session->traffic.sent && !session->traffic.received)
+        return;
+    write_close(session);
+    session->id = ++session->server->last_id;
+    session->started_ms = clock_ms();
+    session->traffic = (struct traffic){0};
+}
+
+static void take_verdict(struct session *session, struct decision decision, const char *subject)
+{
+    session->verdict = decision.verdict;
+    session->reason = decision.reason;
+    if (decision.verdict != VERDICT_ALLOW)
+        set_refusal(session, explain(session->server, &session->target, decision.reason, subject));
+}
+
+/* A refusal is in the log before it takes effect. So is an `allow`, whose only effect waits for is_logged().
+ */
+static void pass_verdict(struct session *session, struct decision decision, struct log_verdict record,
+                         const char *subject)
+{
+    leave_traffic_behind(session);
+    record.id = session->id;
+    record.source = session->from.source;
+    record.verdict = decision.verdict;
+    record.host = session->target.host.name;
+    record.port = session->target.port;
+    record.reason = decision.reason;
+    record.rule = decision.rule ? decision.rule->text : NULL;
+    record.via = record.via ? record.via : session->via;
+    if (decision.verdict == VERDICT_ALLOW) {
+        session->ticket = log_hold_allowed(session->server->log, &record);
+        timer_fire(session->server->log_turn);
+    } else {
+        log_connect(session->server->log, &record);
+    }
+    take_verdict(session, decision, subject ? subject : record.rule);
+}
+
+static bool is_logged(void *owner)
+{
+    struct session *session = owner;
+
+    if (session->ticket && !log_settle(session->server->log, session->ticket)) {
+        take_verdict(session, (struct decision){VERDICT_DENY, "log_failed"}, NULL);
+        return false;
+    }
+    session->ticket = 0;
+    return true;
+}
+
+static void on_reply(void *owner, enum reply reply)
+{
+    struct session *session = owner;
+
+    session->was_granted = reply == REPLY_ONCE;
+    pass_verdict(session,
+                 reply == REPLY_NONE ? (struct decision){VERDICT_DENY, "unanswered"} : decide(session),
+                 (struct log_verdict){0}, NULL);
+    timer_fire(session->change);
+}
+
+struct session *session_begin(struct server *server, struct provenance from, const struct endpoint *target,
+                              const char *via, struct event *change)
+{
+    struct session *session = allocate(sizeof *session);
+
+    *session = (struct session){server,
+                                ++server->last_id,
+                                clock_ms(),
+                                .target = *target,
+                                via,
+                                .from = from,
+                                .waiter = {.on_reply = on_reply, .owner = session},
+                                .change = change};
+
+    struct decision decision = decide(session);
+    if (!(is_unlisted(decision) && server->settings.asks
+          && questions_wait(server->questions, target, &session->waiter)))
+        pass_verdict(session, decision, (struct log_verdict){0}, NULL);
+    return session;
+}
+
+void session_end(struct session *session)
+{
+    if (!session)
+        return;
+    if (session->waiter.is_waiting)
+        pass_verdict(session, (struct decision){VERDICT_DENY, "unanswered"}, (struct log_verdict){0}, NULL);
+    questions_stop_waiting(&session->waiter);
+    upstream_connect_free(session->connector);
+    stream_free(session->upstream);
+    write_close(session);
+    free(session->refusal);
+    free(session);
+}
+
+bool session_is_busy(const struct session *session)
+{
+    return session->waiter.is_waiting || session->connector;
+}
+
+/* DNS allows labels that no host name has, and a trapped domain is trapped below those too. */
+static struct decision decide_alias(const struct session *session, struct cursor alias)
+{
+    struct cursor label;
+    struct host host;
+
+    while (!host_parse(alias, &host, NULL))
+        if (!cursor_take_until(&alias, ".", &label))
+            return (struct decision){0};
+    return policy_decide(session->server->policy, &host, session->target.port);
+}
+
+static bool approve_aliases(struct session *session, const struct strings *aliases)
+{
+    for (size_t i = 0; i < aliases->count; i++) {
+        struct decision decision = decide_alias(session, cursor_of(aliases->items[i]));
+
+        if (decision.verdict == VERDICT_TRAP) {
+            pass_verdict(session, decision, (struct log_verdict){.via = "alias", .alias = aliases->items[i]},
+                         NULL);
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool approve_address(struct session *session, const struct address *address, uint16_t port)
+{
+    struct decision decision = decide(session);
+    char text[INET6_ADDRSTRLEN];
+
+    if (decision.verdict == VERDICT_ALLOW && session->hop == HOP_DIRECT)
+        decision = policy_decide_address(session->server->policy, decision, &session->target, address);
+    if (decision.verdict == VERDICT_ALLOW && server_is_own(session->server, address, port))
+        decision = (struct decision){VERDICT_DENY, "own_port"};
+    if (decision.verdict == VERDICT_ALLOW)
+        return true;
+    address_format(address, text);
+    pass_verdict(session, decision, (struct log_verdict){.address = text},
+                 decision.rule && decision.rule->verdict != VERDICT_ALLOW ? NULL : text);
+    return false;
+}
+
+static bool approve(void *owner, const struct resolution *resolution, uint16_t port)
+{
+    struct session *session = owner;
+    bool is_approved = approve_aliases(session, &resolution->aliases);
+
+    for (size_t i = 0; is_approved && i < resolution->addresses.count; i++)
+        is_approved = approve_address(session, &resolution->addresses.items[i], port);
+    return is_approved;
+}
+
+void session_fail(struct session *session, unsigned status, const char *cause)
+{
+    struct explanation refusal = {status};
+
+    fail(&refusal.message, "%s is allowed, but cannot be reached: %s", session->target.host.name, cause);
+    set_refusal(session, refusal);
+}
+
+static void stop_reaching(struct session *session)
+{
+    upstream_connect_free(session->connector);
+    session->connector = NULL;
+}
+
+static void on_upstream_connect_done(void *owner, struct stream *stream, const struct address *address,
+                                     unsigned status, const char *failure)
+{
+    struct session *session = owner;
+
+    stop_reaching(session);
+    if (status == 503) {
+        session_overrule(session, "overloaded", failure);
+    } else if (failure) {
+        session_fail(session, status, failure);
+    } else if (stream) {
+        session->upstream = stream;
+        session->is_connected = true;
+        session->address = *address;
+        session->traffic.received += stream_input(stream).size;
+        stream_count_into(stream, &session->traffic);
+    }
+    timer_fire(session->change);
+}
+
+void session_reach(struct session *session, bool for_plain_http)
+{
+    struct server *server = session->server;
+    const struct rule *rule = decide(session).rule;
+    const struct endpoint *proxy = server_company_proxy(server);
+    struct upstream_connect_plan plan = {session->target,          NULL,   is_logged, approve,
+                                         on_upstream_connect_done, session};
+
+    session->hop = HOP_DIRECT;
+    session->is_connected = false;
+    if (rule && rule->detour) {
+        session->hop = HOP_DETOUR;
+        plan.first_hop = *rule->detour;
+    } else if (proxy && policy_uses_proxy(server->policy, &session->target)) {
+        session->hop = for_plain_http ? HOP_PROXY_HTTP : HOP_PROXY_TUNNEL;
+        plan.first_hop = *proxy;
+        plan.beyond = for_plain_http ? NULL : &session->target;
+    }
+    session->connector = upstream_connect_start(server, &plan);
+}
+
+void session_check_name(struct session *session, const struct host *name, const char *via)
+{
+    struct decision decision = policy_decide(session->server->policy, name, session->target.port);
+    struct host asked = session->target.host;
+
+    if (decision.verdict != VERDICT_TRAP || host_equals(name, &asked))
+        return;
+    questions_stop_waiting(&session->waiter);
+    stop_reaching(session);
+    session->target.host = *name;
+    pass_verdict(session, decision, (struct log_verdict){.via = via, .asked = asked.name}, NULL);
+}
+
+void session_overrule(struct session *session, const char *reason, const char *subject)
+{
+    struct decision decision = {VERDICT_DENY, reason};
+
+    if (session->verdict == VERDICT_DENY)
+        return;
+    if (session->verdict == VERDICT_TRAP)
+        decision = (struct decision){VERDICT_TRAP, session->reason};
+    stop_reaching(session);
+    pass_verdict(session, decision,
+                 (struct log_verdict){.detail = subject, .repeats = session->verdict == VERDICT_TRAP},
+                 subject);
+}
+
+bool session_reconsider(struct session *session)
+{
+    if (session->verdict != VERDICT_ALLOW)
+        return true;
+
+    struct decision decision = decide(session);
+    if (decision.verdict == VERDICT_ALLOW)
+        return !session->is_connected || session->hop != HOP_DIRECT
+            || approve_address(session, &session->address, session->target.port);
+    pass_verdict(session, decision, (struct log_verdict){.detail = "closed because the rules changed"}, NULL);
+    return false;
+}
+
+char *session_placeholder(const struct session *session, const char *key_name)
+{
+    const char *secret = session->server->settings.secret;
+
+    return session->from.source == SOURCE_COMMAND ? secret_command_placeholder(secret, key_name)
+                                                  : secret_placeholder(secret, key_name);
+}
+
+const struct binding *session_binding(const struct session *session)
+{
+    return policy_binding(session->server->policy, &session->target.host, session->target.port);
+}
+
+bool session_is_to(const struct session *session, const struct host *host)
+{
+    return host_equals(host, &session->target.host)
+        || (host_is_loopback(host) && host_is_loopback(&session->target.host));
+}
+
+bool session_ends_on_loopback(const struct session *session)
+{
+    return (session->hop == HOP_DIRECT || session->hop == HOP_DETOUR)
+        && address_scope(&session->address) == SCOPE_LOOPBACK;
+}

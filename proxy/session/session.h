@@ -1,0 +1,68 @@
+/* One client's business with one host, and one `id` in the log: the verdict, each later finding, the way to
+ * the host, and the bytes exchanged. No verdict changes, and nothing is looked up or dialled, except here.
+ * A finding that comes after bytes were exchanged closes the id, and goes under a new one. */
+#pragma once
+
+#include "lib/net/stream.h"
+#include "proxy/session/explanation.h"
+#include "proxy/session/questions.h"
+
+/* Where a client stands. Two bytes, since every open tunnel has it. */
+struct provenance {
+    uint8_t source;  /* an enum source */
+    bool is_offline; /* nothing is allowed it */
+};
+
+/* Others only read it, but for taking `upstream`. */
+struct session {
+    struct server *server;
+    uint64_t id, started_ms;
+    uint64_t ticket; /* of the record that allows it, until that is known to be written */
+    struct endpoint target;
+    const char *via;
+    enum verdict verdict;
+    const char *reason;
+    bool was_granted; /* by the user, for this connection */
+    struct provenance from;
+    struct explanation *refusal; /* set unless it is allowed and, so far, reachable */
+
+    struct waiter waiter;
+    struct upstream_connect *connector;
+    struct stream *upstream;
+    enum { HOP_DIRECT, HOP_DETOUR, HOP_PROXY_TUNNEL, HOP_PROXY_HTTP } hop;
+    bool is_connected;
+    struct address address; /* of the hop, once connected */
+    struct traffic traffic;
+
+    struct event *change;
+};
+
+/* Decides and logs, or starts to wait for the user. `via` is as in the log. `change` is fired whenever the
+ * session stops being busy. */
+struct session *session_begin(struct server *server, struct provenance from, const struct endpoint *target,
+                              const char *via, struct event *change);
+/* Logs `close`. Whatever counts into its traffic must be gone. NULL is fine. */
+void session_end(struct session *session);
+
+/* Waiting for the user or the host. */
+bool session_is_busy(const struct session *session);
+/* Only while it has no refusal. Ends with `upstream` or `refusal` set. For plain HTTP, a company proxy is not
+ * asked for a tunnel. */
+void session_reach(struct session *session, bool for_plain_http);
+/* The host turned out to be unusable. */
+void session_fail(struct session *session, unsigned status, const char *cause);
+
+/* Traps the session under a name that the client has let slip, if that name is a trapped one. */
+void session_check_name(struct session *session, const struct host *name, const char *via);
+/* Logs a later finding, and denies what was allowed. A trap stays a trap. */
+void session_overrule(struct session *session, const char *reason, const char *subject);
+/* After a reload. Returns false if the session was allowed and no longer is. */
+bool session_reconsider(struct session *session);
+
+/* What stands for a key with this client. Allocated. */
+char *session_placeholder(const struct session *session, const char *key_name);
+const struct binding *session_binding(const struct session *session);
+/* Whether the host is the session's, counting all names of the user's localhost as one. */
+bool session_is_to(const struct session *session, const struct host *host);
+/* Once connected: whether what is sent stays on this machine. */
+bool session_ends_on_loopback(const struct session *session);
