@@ -10,7 +10,7 @@ chmod +x "$HOME/node/bin/node"
 web="dsh-airlock --workspace . --model ollama/m --web"
 export DSH_AIRLOCK_NO_BROWSER=1
 compare "What we add to a start of dsh's web UI" true \
-    'With the console and the front door' "env DSH_AIRLOCK_NODE=$HOME/node/bin/node $web --read ${node%/bin/*}"
+    'With the console and the UI proxy' "env DSH_AIRLOCK_NODE=$HOME/node/bin/node $web --read ${node%/bin/*}"
 
 # Signs in as the frame does, and then loads dsh's page, 100 times and 1,000.
 serve 3090 "$node" "$(realpath "$DSH_AIRLOCK_ROOT/dsh/node_modules/.bin/dsh")" --profile web --port 3090 --no-open
@@ -21,5 +21,5 @@ curl -sfL -o /dev/null -c "$HOME/cookies" "$entry"
 for count in 100 1000; do
     compare "$count requests to dsh's web UI" true \
         'Outside' "curl -sf http://127.0.0.1:3090/?[1-$count]" \
-        'Through the front door' "curl -sf -b $HOME/cookies ${entry%%/.airlock*}/?[1-$count]"
+        'Through the UI proxy' "curl -sf -b $HOME/cookies ${entry%%/.airlock*}/?[1-$count]"
 done

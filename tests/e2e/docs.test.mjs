@@ -15,11 +15,9 @@ const PAGES = ['.', 'docs', 'docs/how-to'].flatMap((folder) =>
 const proseOf = (page) => readFileSync(join(SOURCE, page), 'utf8').replace(/^```[^]*?^```/gm, '');
 const findAll = (page, pattern) => [...proseOf(page).matchAll(pattern)].map((match) => match[1]);
 
-// Those that GitHub makes of headings, and those that keep a renamed heading's links working.
-const anchorsOf = (page) => [
-  ...findAll(page, /^#+ (.*)/gm).map((title) => title.toLowerCase().replace(/[^\w -]/g, '').replaceAll(' ', '-')),
-  ...findAll(page, /^<a id="(.*)">/gm),
-];
+// As GitHub makes them.
+const anchorsOf = (page) =>
+  findAll(page, /^#+ (.*)/gm).map((title) => title.toLowerCase().replace(/[^\w -]/g, '').replaceAll(' ', '-'));
 
 function assertAllHold(pattern, holds) {
   const found = PAGES.flatMap((page) => findAll(page, pattern).map((target) => ({ page, target })));
