@@ -11,7 +11,8 @@ import { SOURCE, createMachine } from './machine.mjs';
 
 const yaml = createRequire(join(process.env.DSH_AIRLOCK_ROOT, 'dsh/'))('yaml');
 const action = yaml.parse(readFileSync(join(SOURCE, 'action.yml'), 'utf8'));
-const examples = [...readFileSync(join(SOURCE, 'docs/egress-tests.md'), 'utf8').matchAll(/```yaml\n([^]*?)```/g)];
+const pages = ['docs/egress-tests.md', 'docs/how-to/ci.md'].map((page) => readFileSync(join(SOURCE, page), 'utf8'));
+const examples = [...pages.join('').matchAll(/```yaml\n([^]*?)```/g)];
 
 function createRunner(t) {
   const machine = createMachine(t);
