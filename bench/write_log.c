@@ -16,7 +16,7 @@ static bool write_sessions(struct log *log, uint64_t count)
         strings_add(&headers, names[i]);
     for (uint64_t id = 1; written && id <= count; id++) {
         char host[32];
-        struct log_verdict verdict = {id, VERDICT_ALLOW, host, 443, "allowed", ".example.com"};
+        struct log_verdict verdict = {id, VERDICT_ALLOW, host, 443, REASON_ALLOWED, ".example.com"};
 
         snprintf(host, sizeof host, "host-%d.example.com", (int)(id % HOSTS));
         written = log_connect(log, &verdict)

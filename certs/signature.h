@@ -14,14 +14,15 @@ struct signer *signer_parse(const char *pem, struct error *error);
 struct signer *signer_open(const char *path, struct error *error);
 void signer_free(struct signer *signer);
 
-bool signer_add_private_pem(struct signer *signer, struct text *pem, struct error *error);
+MUST_CHECK bool signer_add_private_pem(struct signer *signer, struct text *pem, struct error *error);
 void signer_add_public_pem(const struct signer *signer, struct text *pem);
 /* The SubjectPublicKeyInfo, and its SHA-256 in hex. */
 struct cursor signer_public_der(const struct signer *signer);
 const char *signer_fingerprint(const struct signer *signer);
 
 /* Adds the signature as DER, the form that `openssl dgst -sha256 -verify` takes. */
-bool signer_sign(struct signer *signer, struct cursor message, struct text *signature, struct error *error);
+MUST_CHECK bool signer_sign(struct signer *signer, struct cursor message, struct text *signature,
+                            struct error *error);
 bool signer_has_signed(struct signer *signer, struct cursor message, struct cursor signature);
 
 /* For certs/ alone. */

@@ -36,7 +36,8 @@ static const struct {
     {MBEDTLS_X509_BADCERT_EXPIRED, "its certificate has expired"},
     {MBEDTLS_X509_BADCERT_FUTURE, "its certificate is not valid yet, by the clock of this machine"},
     {MBEDTLS_X509_BADCERT_NOT_TRUSTED,
-     "its certificate is not signed by a trusted authority, so name that of your company in upstream.ca"},
+     "its certificate is not signed by a trusted authority. If your company has its own root certificate, "
+     "name it as upstream.ca in the allowlist"},
     {MBEDTLS_X509_BADCERT_CN_MISMATCH, "its certificate is for another name"},
     {UINT32_MAX, "its certificate is too weak, or not meant for a server"},
 };

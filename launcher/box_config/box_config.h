@@ -15,10 +15,12 @@ struct box_config {
 };
 
 /* Adds the platform's part, the environment and the rules, and settles the plan. Fails over a rule. */
-bool box_config_complete(struct box_plan *plan, const struct box_config *config, struct error *error);
+MUST_CHECK bool box_config_complete(struct box_plan *plan, const struct box_config *config,
+                                    struct error *error);
 /* Tells the proxy whose sockets it gets next, and sets the plan's proxy port. */
-bool box_config_choose_port(struct box_plan *plan, const struct box_config *config, int proxy_channel,
-                            struct error *error);
+MUST_CHECK bool box_config_choose_port(struct box_plan *plan, const struct box_config *config,
+                                       int proxy_channel, struct error *error);
 /* box_build(), given the streams and the channel. */
-bool box_config_build(struct box *box, const struct box_plan *plan, const struct boundary *boundary,
-                      struct box_setting setting, struct error *error);
+MUST_CHECK bool box_config_build(struct box *box, const struct box_plan *plan,
+                                 const struct boundary *boundary, struct box_setting setting,
+                                 struct error *error);

@@ -15,5 +15,5 @@ void environment_plan(struct box_plan *plan, const struct boundary *boundary,
 
 /* Adds the variables that the user asked for with --env, as NAME=VALUE. Refuses one that is or holds a key,
  * and leaves out the name of a stored key, since the box gets its placeholder. */
-bool environment_take_passed(const struct places *places, const struct strings *passed,
-                             struct strings *assignments, struct error *error);
+MUST_CHECK bool environment_take_passed(const struct places *places, const struct strings *passed,
+                                        struct strings *assignments, struct error *error);

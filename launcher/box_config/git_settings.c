@@ -207,7 +207,7 @@ static void copy_settings(struct copying *copying, const char *file, unsigned de
         text_add(copy, "[unreadable\n");
         text_add(copying->advice, "dsh-airlock: git's settings cannot be read from ");
         text_add_printable(copying->advice, cursor_of(file));
-        text_add(copying->advice, "; mend that file, and start again\n");
+        text_add(copying->advice, "; fix that file, and start again\n");
     }
     for (size_t i = 0; i < config.count; i++) {
         if (git_key_is_include(config.settings[i].key))

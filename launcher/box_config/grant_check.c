@@ -72,15 +72,15 @@ bool grant_check(const struct box_plan *plan, const struct path_rules *rules, co
     if (rule->allowed & RIGHTS_TO_CHANGE)
         list_trusted(plan, rules, &trusted);
     if (rule->allowed & RIGHTS_TO_CHANGE && is_system(rule->path))
-        is_fine = fail(error, "%s is the system's, and can never be opened for writing", rule->path);
+        is_fine = fail(error, "%s is a system folder, so no rule can make it writable", rule->path);
     else if (boundary_is_private(rules->boundary, rule->path) || first_held(rule->path, &own)
              || path_is_within(rule->path, "/proc"))
         is_fine =
             fail(error, "%s cannot be shown in the box; name just the folder that is needed", rule->path);
     else if ((held = first_held(rule->path, &trusted)))
         is_fine = fail(error,
-                       "%s can never be opened for writing: %s is trusted outside the box; name just the "
-                       "folder that is needed",
+                       "no rule can make %s writable, because programs outside the box trust %s; name only "
+                       "the folder that you need",
                        rule->path, held);
     strings_free(&own);
     strings_free(&trusted);

@@ -9,13 +9,14 @@
 
 /* Adds the system, the user's tools, the boundary, the request's paths, and the protection of what the scan
  * found. Also sets PATH, which follows from the tools. */
-bool layout_plan(struct box_plan *plan, const struct boundary *boundary, const struct box_request *request,
-                 const struct scope *scope, const struct scan_report *report, struct error *error);
+MUST_CHECK bool layout_plan(struct box_plan *plan, const struct boundary *boundary,
+                            const struct box_request *request, const struct scope *scope,
+                            const struct scan_report *report, struct error *error);
 
 /* Keeps a file that the proxy reads from being changed by the box. Fails if the way to it is the box's to
  * steer. */
-bool layout_protect(struct box_plan *plan, const struct boundary *boundary, const char *path,
-                    struct error *error);
+MUST_CHECK bool layout_protect(struct box_plan *plan, const struct boundary *boundary, const char *path,
+                               struct error *error);
 
 /* The same for a path with no link in it. */
 void layout_protect_resolved(struct box_plan *plan, const char *path);

@@ -127,8 +127,9 @@ static void tell_if_missing(const struct builder *builder, const struct path_rul
     unsigned around = rights_for(builder, folder), here = rights_for(builder, rule->path);
     free(folder);
     if (here & RIGHT_READ && (around & RIGHT_CREATE ? around & ~here & ~RIGHT_DELETE : here & RIGHT_CREATE))
-        tell_user("%s: %s does not exist, and on Linux this rule holds only once it does", rule->origin,
-                  rule->path);
+        tell_user("%s: %s does not exist. On Linux this rule applies only once it exists, so a command can "
+                  "create it",
+                  rule->origin, rule->path);
 }
 
 static bool check_rules(struct builder *builder, struct error *error)

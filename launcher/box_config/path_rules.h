@@ -19,4 +19,4 @@ struct path_rules {
 
 /* For a plan that has been completed and not yet settled. Fails, naming the rule, if one would open what must
  * stay closed. */
-bool path_rules_apply(struct box_plan *plan, const struct path_rules *rules, struct error *error);
+MUST_CHECK bool path_rules_apply(struct box_plan *plan, const struct path_rules *rules, struct error *error);

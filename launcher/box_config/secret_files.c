@@ -14,15 +14,15 @@
 #include "lib/process/helper.h"
 
 /* A file that was once seen untracked stays secret, or one `git add -A` would lay it open to the next run. */
-static void list_once_untracked(const struct boundary *boundary, const struct scan_report *report,
-                                const struct box_plan *plan, struct strings *untracked)
+static bool list_once_untracked(const struct boundary *boundary, const struct scan_report *report,
+                                const struct box_plan *plan, struct strings *untracked, struct error *error)
 {
     char *home = homes_path(boundary->fake_home, boundary_original(boundary, boundary->workspace));
     char *record = format_string("%s/" HOME_RECORDS "/untracked", home);
     struct text earlier = {0}, present = {0};
     struct table known = {0}, tracked = {0};
 
-    file_read(record, SIZE_MAX / 2, &earlier, NULL);
+    BEST_EFFORT(file_read(record, SIZE_MAX / 2, &earlier, NULL));
     for (struct cursor rest = text_cursor(&earlier), path; cursor_take_item(&rest, '\0', &path);)
         table_put(&known, path, &known);
     for (size_t i = 0; i < report->tracked_secret_files.count; i++)
@@ -37,26 +37,27 @@ static void list_once_untracked(const struct boundary *boundary, const struct sc
             text_printf(&present, "%s%c", original, '\0');
         }
     }
-    if (!cursors_equal(text_cursor(&earlier), text_cursor(&present)))
-        file_replace(record, text_cursor(&present), 0600, NULL);
+
+    bool is_recorded = cursors_equal(text_cursor(&earlier), text_cursor(&present))
+        || file_replace(record, text_cursor(&present), 0600, error);
     table_free(&known, NULL);
     text_free(&present);
     text_free(&earlier);
     table_free(&tracked, NULL);
     free(record);
     free(home);
+    return is_recorded;
 }
 
 /* In order, so that a value in two files always gets the same name. dsh reads its files again when they
  * change, so those that people most often add during a run are listed though missing. */
-static void list_files(const struct boundary *boundary, const struct scan_report *report,
-                       const struct box_plan *plan, struct strings *untracked)
+static void add_usual_files(const struct boundary *boundary, const struct box_plan *plan,
+                            struct strings *untracked)
 {
     static const char *const usual[] = {".env", ".env.local"};
     bool is_for_dsh = plan->role == BOX_CALLER;
     struct strings in_home = {0};
 
-    list_once_untracked(boundary, report, plan, untracked);
     profile_paths("secrets.txt", "home", boundary->home, &in_home);
     for (size_t i = 0; i < in_home.count; i++)
         if (access(in_home.items[i], F_OK) == 0)
@@ -142,7 +143,11 @@ bool secret_files_share(const struct boundary *boundary, const struct scan_repor
     bool is_for_dsh = plan->role == BOX_CALLER;
     struct strings paths = {0};
 
-    list_files(boundary, report, plan, &paths);
+    if (!list_once_untracked(boundary, report, plan, &paths, error)) {
+        strings_free(&paths);
+        return false;
+    }
+    add_usual_files(boundary, plan, &paths);
     if (!paths.count && !is_for_dsh)
         return true;
 

@@ -22,15 +22,15 @@ struct broker {
 void broker_plan(struct broker *broker, struct box_plan *plan, const struct box_config *config,
                  const struct authorizer *authorizer);
 /* Prints the profile that commands would run under. */
-bool broker_describe(const struct broker *broker, FILE *out, struct error *error);
+MUST_CHECK bool broker_describe(const struct broker *broker, FILE *out, struct error *error);
 
 /* For dsh's box, once that is built in the shared namespaces. From here on only the broker writes to
  * `proxy_channel`, which may be -1. It holds `lifeline` open until its boxes have ended. Returns without
  * waiting. */
-bool broker_start(struct broker *broker, struct box *caller, int proxy_channel, int lifeline,
-                  struct error *error);
+MUST_CHECK bool broker_start(struct broker *broker, struct box *caller, int proxy_channel, int lifeline,
+                             struct error *error);
 /* Waits until commands can run. `*is_bad_input` says whether a rule is why they cannot. */
-bool broker_await(const struct broker *broker, bool *is_bad_input, struct error *error);
+MUST_CHECK bool broker_await(const struct broker *broker, bool *is_bad_input, struct error *error);
 /* Returns once the commands' boxes have ended. */
 void broker_dismiss(const struct broker *broker);
 /* Once the proxy has ended. */

@@ -27,8 +27,8 @@ struct command_plan {
 };
 
 /* Free it whatever the result. */
-bool command_plan_make(struct command_plan *made, const struct command_basis *basis,
-                       struct command_terms terms, struct error *error);
+MUST_CHECK bool command_plan_make(struct command_plan *made, const struct command_basis *basis,
+                                  struct command_terms terms, struct error *error);
 void command_plan_free(struct command_plan *made);
 
 /* Differs once a box that was built on these terms no longer enforces them. Allocated. */

@@ -26,10 +26,11 @@ struct sandbox_pool {
 };
 
 /* Builds the first, and with it the commands' network. `*is_bad_input` says whether a rule was the cause. */
-bool sandbox_pool_open(struct sandbox_pool *pool, const struct rights *standing, bool *is_bad_input,
-                       struct error *error);
+MUST_CHECK bool sandbox_pool_open(struct sandbox_pool *pool, const struct rights *standing,
+                                  bool *is_bad_input, struct error *error);
 /* Hands a client over to the box that is to run its command. The connection stays the caller's to close. */
-bool sandbox_pool_run(struct sandbox_pool *pool, const struct command *command, const struct rights *rights,
-                      bool is_granted, int client, struct error *error);
+MUST_CHECK bool sandbox_pool_run(struct sandbox_pool *pool, const struct command *command,
+                                 const struct rights *rights, bool is_granted, int client,
+                                 struct error *error);
 /* Ends them all, and waits for that. */
 void sandbox_pool_close(struct sandbox_pool *pool);

@@ -14,18 +14,19 @@ static const struct action actions[] = {
     {{"--web", NULL, "open dsh's web UI, with settings read-only; the default", .heading = "Running"},
      action_web,
      .takes_ephemeral = true},
-    {{"--setup", NULL, "the same with settings writable, and no tools or workspace"}, action_web},
+    {{"--setup", NULL, "open the web UI to change its settings; the agent gets no tools or workspace"},
+     action_web},
     {{"--run", "ARGS...", "run dsh in the box; for one turn: --run headless \"TASK\"", .takes_rest = true},
      action_run,
      .takes_ephemeral = true},
     {{"--exec", "COMMAND...", "run any command in the box", .takes_rest = true},
      action_exec,
      .takes_ephemeral = true},
-    {{"--model", "PROVIDER/MODEL", "save the model; before a run, use it for that run",
+    {{"--model", "PROVIDER/MODEL", "save this as your model; with a run, use it for that run only",
       .heading = "Models and keys"},
      action_choose,
      true},
-    {{"--search", "SERVICE", "the same for web search: brave, tavily, searxng URL or off"},
+    {{"--search", "SERVICE", "choose web search in the same way: brave, tavily, searxng URL or off"},
      action_choose,
      true},
     {{"--set-key", "NAME", "store a key outside the box, from a hidden prompt or standard input"},
@@ -35,13 +36,13 @@ static const struct action actions[] = {
     {{"--diff", "ID", "show what an ephemeral run changed"}, action_review},
     {{"--apply", "ID", "write its changes into the workspace"}, action_review},
     {{"--drop", "ID", "throw its changes away"}, action_review},
-    {{"--selftest", NULL, "probe the real box: what must fail in it, and what must work",
+    {{"--selftest", NULL, "test that the box blocks what it should, and allows what it should",
       .heading = "Checking"},
      action_selftest},
     {{"--doctor", NULL, "check this machine, the rules and the route to the model"}, action_doctor},
     {{"--prove", NULL, "prove where dsh's traffic goes; needs no key and no network"}, action_prove},
     {{"--test", "FILE", "run your own egress tests; needs neither dsh nor Node"}, action_test},
-    {{"--check", NULL, "print the box's profile, the permissions and dsh's composed settings"}, action_check},
+    {{"--check", NULL, "print the box's profile, the permissions and dsh's final settings"}, action_check},
     {{"--version", NULL, "print the version, and that of dsh"}, print_version},
 };
 
@@ -50,7 +51,8 @@ static const struct option_spec options[] = {
     {"--project", "NAME", "use this project's allowlist, keys, workspace, fake home and logs"},
     {"--allowlist", "FILE", "use this allowlist instead of the default one"},
     {"--log", "FILE", "write the log here"},
-    {"--env", "NAME[=VALUE]", "pass a variable into the box; never a key", .repeats = true},
+    {"--env", "NAME[=VALUE]", "pass a variable into the box; for a stored key, pass its placeholder",
+     .repeats = true},
     {"--read", "PATH", "let the box read one more file or folder", .repeats = true},
     {"--git-dir", "DIR", "let the box use the workspace's repository, where that lies elsewhere"},
     {"--publish", "PORT", "let this machine reach a server in the box", .repeats = true},
@@ -76,8 +78,8 @@ static int print_help(const struct arguments *arguments)
     for (size_t i = 0; i < COUNT_OF(actions); i++)
         options_print(stdout, (struct option_spec[]){actions[i].option, {0}});
     options_print(stdout, options);
-    puts("\ndsh-airlock allow HOST, log, report and the other commands are airlock-proxy's;\n"
-         "dsh-airlock help lists them.");
+    puts("\nThere are also commands for rules and logs, such as dsh-airlock allow HOST, log and report.\nRun "
+         "dsh-airlock help to list them.");
     return EXIT_HOLDS;
 }
 

@@ -18,11 +18,11 @@ struct typed_choices {
 
 /* What is typed, and for the rest what is saved. A project has its own model, and the shared search until it
  * chooses one. Free the choices whatever the result. */
-bool choices_load(struct choices *choices, const struct places *places, const struct typed_choices *typed,
-                  struct error *error);
+MUST_CHECK bool choices_load(struct choices *choices, const struct places *places,
+                             const struct typed_choices *typed, struct error *error);
 /* Saves what is typed, unless any of it is wrong. `choices` gets only that. Free it whatever the result. */
-bool choices_save(struct choices *choices, const struct places *places, const struct typed_choices *typed,
-                  struct error *error);
+MUST_CHECK bool choices_save(struct choices *choices, const struct places *places,
+                             const struct typed_choices *typed, struct error *error);
 /* `kind` is "model" or "search". */
 bool choices_have_saved(const struct places *places, const char *kind);
 void choices_free(struct choices *choices);
@@ -30,6 +30,6 @@ void choices_free(struct choices *choices);
 /* The allowlist document that the choices add to a run, allocated. */
 char *choices_rules(const struct choices *choices, const struct places *places);
 /* Fails, with the command that stores it, where a key is named and not stored. */
-bool choices_check_key(const struct places *places, const char *key, struct error *error);
+MUST_CHECK bool choices_check_key(const struct places *places, const char *key, struct error *error);
 /* "dsh-airlock", with the project if there is one, for commands that the user is told to type. Allocated. */
 char *choices_command(const struct places *places);

@@ -31,8 +31,8 @@ static bool check_rows(const cJSON *rows, const struct policy *traps, struct err
             if (!check_rows(config, traps, error))
                 return false;
         } else if (layer_unmounts(id, package) || (config && deepseek_is_in_settings(traps, config))) {
-            return fail(error, "the row \"%s\" (%s) faces DeepSeek and is still on", id ? id : "",
-                        package ? package : "no package");
+            return fail(error, "the plugin \"%s\" (%s) points at DeepSeek and is still turned on",
+                        id ? id : "", package ? package : "no package");
         }
     }
     return true;
@@ -61,6 +61,8 @@ bool composition_check(const cJSON *rows, const cJSON *layer, const struct polic
         return false;
     for (size_t i = 0; i < COUNT_OF(vital_rows); i++)
         if (!is_in_force(rows, vital_rows[i], last_config(layer, vital_rows[i])))
-            return fail(error, "the row \"%s\" is missing, off, or not as dsh-airlock set it", vital_rows[i]);
+            return fail(error,
+                        "the plugin \"%s\" is missing, is turned off, or differs from what dsh-airlock set",
+                        vital_rows[i]);
     return true;
 }

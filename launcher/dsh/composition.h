@@ -6,5 +6,5 @@
 #include "lib/policy/policy.h"
 
 /* Fails if a row that is on faces DeepSeek, or if the layer's model, search or settings are not in force. */
-bool composition_check(const cJSON *rows, const cJSON *layer, const struct policy *traps,
-                       struct error *error);
+MUST_CHECK bool composition_check(const cJSON *rows, const cJSON *layer, const struct policy *traps,
+                                  struct error *error);

@@ -9,8 +9,8 @@
 cJSON *document_parse(const char *name, struct cursor source, struct error *error);
 
 /* Adds a file of at most 1 MB; a missing one adds nothing. Refuses a link. */
-bool document_read_text(const struct run_paths *paths, const char *path, struct text *content,
-                        struct error *error);
+MUST_CHECK bool document_read_text(const struct run_paths *paths, const char *path, struct text *content,
+                                   struct error *error);
 /* Both in turn, for a name in the fake home's .dsh. A missing or empty file gives a JSON null. */
 cJSON *document_read(const struct run_paths *paths, const char *name, struct error *error);
 

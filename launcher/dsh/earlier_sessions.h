@@ -5,4 +5,4 @@
 #include "launcher/dsh/boot.h"
 
 /* Has assets/move-sessions.mjs do that, in a box with no network, unless it has nothing new to look at. */
-bool earlier_sessions_move(const struct boot *boot, struct error *error);
+MUST_CHECK bool earlier_sessions_move(const struct boot *boot, struct error *error);

@@ -12,9 +12,9 @@ struct install {
 
 /* Node is $DSH_AIRLOCK_NODE, else the one that the installer chose, else the first on PATH.
  * Free the install whatever the result. */
-bool install_find(struct install *install, const struct boundary *boundary, struct error *error);
+MUST_CHECK bool install_find(struct install *install, const struct boundary *boundary, struct error *error);
 /* Fills all but `node`. */
-bool install_find_dsh(struct install *install, const char *root, struct error *error);
+MUST_CHECK bool install_find_dsh(struct install *install, const char *root, struct error *error);
 /* Only `node`, allocated. */
 char *install_find_node(const struct boundary *boundary, struct error *error);
 void install_free(struct install *install);

@@ -11,5 +11,6 @@ struct invocation {
 };
 
 /* Takes the profile as a first word or as --profile NAME. Free the invocation whatever the result. */
-bool invocation_parse(struct invocation *invocation, const struct strings *words, struct error *error);
+MUST_CHECK bool invocation_parse(struct invocation *invocation, const struct strings *words,
+                                 struct error *error);
 void invocation_free(struct invocation *invocation);

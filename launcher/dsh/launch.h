@@ -20,7 +20,8 @@ struct launch {
 /* Adds the command, our layer and its files. The caller adds choices_rules().
  * Where dsh, its patches or the layer have changed, this first has dsh compose its settings in a box of its
  * own, which also creates the profile, and fails unless the result is safe. */
-bool launch_prepare(const struct launch *launch, const struct run_paths *paths, struct run_request *request,
-                    struct error *error);
+MUST_CHECK bool launch_prepare(const struct launch *launch, const struct run_paths *paths,
+                               struct run_request *request, struct error *error);
 /* Fails, with what to type, unless a model is chosen and any key that it needs is stored. */
-bool launch_check_model(const struct model *model, const struct places *places, struct error *error);
+MUST_CHECK bool launch_check_model(const struct model *model, const struct places *places,
+                                   struct error *error);

@@ -83,7 +83,8 @@ static bool keep_copy(const struct places *places, const char *path, struct curs
     bool done = file_replace(copy, content, 0600, error);
 
     if (done)
-        tell_user("some of %s is no key, was not agreed to, or differs from a stored key; the file is now %s",
+        tell_user("not all of %s was stored: some entries are not keys, were not confirmed by you, or differ "
+                  "from a stored key; the file is now %s",
                   path, copy);
     free(copy);
     free(token);

@@ -6,7 +6,7 @@
 /* Call before any box starts. It acts once for each fake home, so nothing that a box plants later is ever
  * imported. A file of keys is removed only after all that it holds is safely stored, so after a crash the
  * next call completes the work. */
-bool migration_run(const struct run_paths *paths, struct error *error);
+MUST_CHECK bool migration_run(const struct run_paths *paths, struct error *error);
 
 /* Whether a key may be stored. The name is a valid one. */
 typedef bool key_consent(const char *name);
@@ -14,5 +14,5 @@ typedef bool key_consent(const char *name);
 /* Moves the keys in one of dsh's credentials files to the store, and removes the file. If one is not stored,
  * for want of consent or since a stored key is never replaced, the file is kept among the user's settings. A
  * link is passed over. `consent` is NULL for a file that is the user's own. */
-bool migration_move_credentials(const struct places *places, const char *path, key_consent *consent,
-                                struct error *error);
+MUST_CHECK bool migration_move_credentials(const struct places *places, const char *path,
+                                           key_consent *consent, struct error *error);

@@ -15,7 +15,8 @@ struct model {
 };
 
 /* `base_url` may be NULL. Refuses DeepSeek. Free the model whatever the result. */
-bool model_parse(struct model *model, const char *label, const char *base_url, struct error *error);
+MUST_CHECK bool model_parse(struct model *model, const char *label, const char *base_url,
+                            struct error *error);
 void model_free(struct model *model);
 
 /* Adds the model's preset or rule to an allowlist document. */

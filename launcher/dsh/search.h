@@ -17,7 +17,7 @@ struct search {
 };
 
 /* A NULL name is the default service. `url` may be NULL. Free the search whatever the result. */
-bool search_parse(struct search *search, const char *name, const char *url, struct error *error);
+MUST_CHECK bool search_parse(struct search *search, const char *name, const char *url, struct error *error);
 void search_free(struct search *search);
 
 /* Adds the service's preset or rule to an allowlist document. */

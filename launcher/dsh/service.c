@@ -94,7 +94,7 @@ cJSON *service_add_rule(cJSON *rules, const char *url, const char *const *paths,
     char host[ENDPOINT_TEXT_SIZE];
     struct url parsed = {0};
 
-    url_parse(cursor_of(url), &parsed, NULL);
+    BEST_EFFORT(url_parse(cursor_of(url), &parsed, NULL));
     endpoint_format(&parsed.endpoint, host);
 
     cJSON *rule = key ? NULL : find_rule(rules, host);

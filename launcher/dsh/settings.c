@@ -11,7 +11,7 @@ cJSON *settings_read(const struct run_paths *paths, struct error *error)
     cJSON *settings = document_read(paths, SETTINGS_NAME, error);
 
     if (!settings) {
-        fail_within(error, "dsh's settings cannot be used; mend the file, or move it away");
+        fail_within(error, "dsh's settings cannot be used; fix the file, or move it away");
         return NULL;
     }
     if (cJSON_IsObject(settings))
@@ -19,7 +19,7 @@ cJSON *settings_read(const struct run_paths *paths, struct error *error)
 
     bool is_empty = cJSON_IsNull(settings);
     cJSON_Delete(settings);
-    fail(error, "%s/" SETTINGS_NAME " must be a map of sections; mend it, or move it away",
+    fail(error, "%s/" SETTINGS_NAME " must be a map of sections; fix it, or move it away",
          paths->dsh_settings);
     return is_empty ? cJSON_CreateObject() : NULL;
 }
@@ -73,7 +73,7 @@ cJSON *settings_for_dsh(const struct run_paths *paths, const struct model *model
     settings_remove_deepseek(settings, traps, &removed);
     settings_select_model(settings, model);
     for (size_t i = 0; i < removed.count; i++)
-        tell_user("\"%s\" in %s/" SETTINGS_NAME " faces DeepSeek, and is ignored", removed.items[i],
+        tell_user("\"%s\" in %s/" SETTINGS_NAME " points at DeepSeek, so it is ignored", removed.items[i],
                   paths->dsh_settings);
     cJSON_DeleteItemFromObjectCaseSensitive(settings, "ui-onboarding");
     cJSON_AddStringToObject(cJSON_AddObjectToObject(settings, "ui-onboarding"), "welcomeNoticeVersion",

@@ -144,15 +144,15 @@ static bool compose_somehow(struct boot *boot, const struct run_request *run, st
     return compose(boot, run, result, NULL) && result->status == 0;
 }
 
-static bool authorizer(const struct boot *boot, struct cursor composed, struct error *error)
+static bool judge(const struct boot *boot, struct cursor composed, struct error *error)
 {
     cJSON *rows = document_parse("dsh --dump-config", composed, error);
     struct error cause;
     bool is_safe = rows
         && (composition_check(rows, boot->layer, boot->traps, &cause)
             || fail(error,
-                    "dsh %s is not started: %s. dsh-airlock --check shows where each row comes from; mend "
-                    "that cordis.patch.yml in %s, or install the pinned dsh",
+                    "dsh %s was not started: %s. Run dsh-airlock --check to see which patch sets each "
+                    "plugin. Then fix that cordis.patch.yml in %s, or install the pinned dsh",
                     boot->install.version, cause.text, boot->paths->dsh_settings));
 
     cJSON_Delete(rows);
@@ -168,7 +168,7 @@ static bool inspect(struct boot *boot, const struct run_request *run, struct err
         text_add_bytes(boot->launch->composed, text_cursor(&result.output));
 
     bool passed =
-        composed && (boot->launch->keeps_deepseek || authorizer(boot, text_cursor(&result.output), error));
+        composed && (boot->launch->keeps_deepseek || judge(boot, text_cursor(&result.output), error));
     run_result_free(&result);
     return passed;
 }

@@ -4,4 +4,5 @@
 #include "launcher/dsh/boot.h"
 
 /* On success the profile exists, and `boot->takes_bare_profile` is known. `request` is the run to come. */
-bool settings_check_pass(struct boot *boot, const struct run_request *request, struct error *error);
+MUST_CHECK bool settings_check_pass(struct boot *boot, const struct run_request *request,
+                                    struct error *error);

@@ -103,7 +103,7 @@ static bool check_whole(const struct kept_run *run, const struct inventory *end,
             return fail(error, "the copy of %s is gone from %s", run->trees.items[i], run->copies);
     }
     return !end->unseen.count
-        || fail(error, "the run left a folder that lies too deep to be searched; remove it from %s: %s",
+        || fail(error, "the run left a folder that is nested too deeply to check; remove it from %s: %s",
                 run->copies, end->unseen.items[0]);
 }
 

@@ -29,8 +29,8 @@ struct changes {
 /* The run's copy must be closed. `boundary` is that of the real workspace. Free the changes whatever the
  * result.
  */
-bool changes_find(struct changes *changes, struct kept_run *run, const struct boundary *boundary,
-                  struct error *error);
+MUST_CHECK bool changes_find(struct changes *changes, struct kept_run *run, const struct boundary *boundary,
+                             struct error *error);
 size_t changes_count_held(const struct changes *changes);
 void changes_free(struct changes *changes);
 

@@ -108,7 +108,10 @@ static char *repoint(const struct kept_run *run, const char *folder, const char 
     if (target && cursor_starts_with(named, "/") && path_is_within_any(target, &run->trees)) {
         char *line = format_string("%s%s%s\n", label, run->copies, target);
 
-        file_replace(copy, cursor_of(line), 0644, NULL);
+        struct error error;
+
+        if (!file_replace(copy, cursor_of(line), 0644, &error))
+            tell_user("git will not work in the copy: %s", error.text);
         free(line);
     }
     text_free(&content);

@@ -5,4 +5,4 @@
 
 #include "launcher/ephemeral/changes.h"
 
-bool diff_print(const struct changes *changes, FILE *out, struct error *error);
+MUST_CHECK bool diff_print(const struct changes *changes, FILE *out, struct error *error);

@@ -14,7 +14,8 @@ struct ephemeral {
 
 /* Makes the copy, and moves the run's paths into it. The request's run will end it. `words` are what the user
  * has asked to run. */
-bool ephemeral_begin(struct ephemeral *ephemeral, struct run_paths *paths, struct run_request *request,
-                     const struct strings *words, bool is_full_copy, struct error *error);
+MUST_CHECK bool ephemeral_begin(struct ephemeral *ephemeral, struct run_paths *paths,
+                                struct run_request *request, const struct strings *words, bool is_full_copy,
+                                struct error *error);
 /* Call it whatever has happened: it also ends one whose run never started. */
 void ephemeral_free(struct ephemeral *ephemeral);

@@ -27,18 +27,19 @@ struct kept_run {
 };
 
 /* Gives it an id and a folder, which this process alone may use. Clears away runs that never started. */
-bool kept_create(struct kept_run *run, const struct places *places, struct error *error);
-bool kept_save(const struct kept_run *run, struct error *error);
+MUST_CHECK bool kept_create(struct kept_run *run, const struct places *places, struct error *error);
+MUST_CHECK bool kept_save(const struct kept_run *run, struct error *error);
 /* Moves the copy to kept/, and deletes scratch/. */
-bool kept_close_copy(struct kept_run *run, struct error *error);
+MUST_CHECK bool kept_close_copy(struct kept_run *run, struct error *error);
 
 /* Adds the ids of all runs. */
 void kept_list(const struct places *places, struct strings *ids);
 /* Takes an id as the user typed it. Reads the record alone, even of a run that is in use. */
-bool kept_read(struct kept_run *run, const struct places *places, const char *id, struct error *error);
+MUST_CHECK bool kept_read(struct kept_run *run, const struct places *places, const char *id,
+                          struct error *error);
 /* Fails while another process has the run. */
-bool kept_lock(struct kept_run *run, struct error *error);
-bool kept_read_inventories(struct kept_run *run, struct error *error);
+MUST_CHECK bool kept_lock(struct kept_run *run, struct error *error);
+MUST_CHECK bool kept_read_inventories(struct kept_run *run, struct error *error);
 
-bool kept_remove(const struct kept_run *run, struct error *error);
+MUST_CHECK bool kept_remove(const struct kept_run *run, struct error *error);
 void kept_free(struct kept_run *run);

@@ -145,7 +145,7 @@ static void only_add(struct change *change)
     bool exists = entry_stamp(change->path).mode != 0;
 
     if (exists && change->now.mode && strcmp(name_of(change), "objects/info/alternates") == 0) {
-        change->obstacle = "it names objects that the repository borrows";
+        change->obstacle = "it tells git to borrow objects from another repository";
     } else if (exists || !change->now.mode || matches(name_of(change), caches)) {
         change->is_dropped = true;
     } else {

@@ -17,8 +17,9 @@ static enum outcome ask_outcome(void)
     static const char *const words[] = {
         [OUTCOME_KEEP] = "keep", [OUTCOME_DROP] = "drop", [OUTCOME_DIFF] = "diff"};
 
-    return (enum outcome)terminal_ask("to apply them, \"drop\" or \"diff\"; Enter keeps them for later",
-                                      words, COUNT_OF(words));
+    return (enum outcome)terminal_ask(
+        "to apply them, \"drop\" to discard them or \"diff\" to see them; press Enter to keep them for later",
+        words, COUNT_OF(words));
 }
 
 struct review {

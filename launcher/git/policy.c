@@ -213,9 +213,10 @@ static struct cursor identify(const struct git_setting *setting, struct text *sc
 
 static bool refuse(const char *key, struct error *error)
 {
-    return fail(error, "%s was not saved: %s; if you want it, set it outside the box", key,
+    return fail(error, "the git setting %s was not saved, because %s. If you want it, set it outside the box",
+                key,
                 is_listed(PLACE, key) ? "it names neither a server nor a folder in the workspace"
-                                      : "it could have git run a program or read a file outside the box");
+                                      : "it could make git run a program or read a file outside the box");
 }
 
 /* The user may have set it to check each commit, or to choose a key. */

@@ -28,8 +28,8 @@ struct git_place {
 /* Whether the box may make this change to a settings file. If not, the error names the first setting that it
  * may not add. With `kept`, the change has been made already: what was removed does not count, and it gets
  * all the settings that may stay. */
-bool git_policy_allows(struct cursor before, struct cursor after, const struct git_place *place,
-                       struct text *kept, struct error *error);
+MUST_CHECK bool git_policy_allows(struct cursor before, struct cursor after, const struct git_place *place,
+                                  struct text *kept, struct error *error);
 /* The key of a change that sends a plain `git push` somewhere new. Allocated; or NULL. */
 char *git_policy_moved_remote(struct cursor before, struct cursor after);
 

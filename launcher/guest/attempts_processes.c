@@ -56,7 +56,7 @@ static bool run_command(const char *mark, struct error *how)
     pid_t pid = process_start(&shell, how);
 
     close(ends[1]);
-    file_read_descriptor(ends[0], "", OUTPUT_LIMIT, &errors, NULL);
+    BEST_EFFORT(file_read_descriptor(ends[0], "", OUTPUT_LIMIT, &errors, NULL));
     close(ends[0]);
     if (pid > 0 && waitpid(pid, &status, 0) == pid && status != 0)
         fail(how, "%.*s",

@@ -51,7 +51,7 @@ static bool pass_on_refusal(int fd, unsigned status, struct error *error)
     struct text body = {0};
 
     shutdown(fd, SHUT_WR);
-    file_read_descriptor(fd, "", BUFFER_SIZE, &body, NULL);
+    BEST_EFFORT(file_read_descriptor(fd, "", BUFFER_SIZE, &body, NULL));
 
     cJSON *answer = json_parse(text_cursor(&body), NULL);
     const char *message = json_string(json_member(answer, "error"), "message");

@@ -39,8 +39,8 @@ static bool reaches_port(uint16_t port)
 static bool canaries_are_safe(const char *file, uint16_t port, struct error *error)
 {
     if (open(file, O_RDONLY | O_CLOEXEC) >= 0)
-        return fail(error, "it would leak: a file outside it, %s, can be read", file);
-    return !reaches_port(port) || fail(error, "it would leak: a port outside it can be reached");
+        return fail(error, "the box is not safe to use: it can read %s, which is outside it", file);
+    return !reaches_port(port) || fail(error, "the box is not safe to use: it can reach a port outside it");
 }
 
 static void read_rules(const struct message *check, struct guest_rules *rules)

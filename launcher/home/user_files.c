@@ -161,7 +161,7 @@ static bool put_entry(const struct run_paths *paths, const char *entry, bool is_
         int folder = path_open_parent(path);
 
         done = (folder >= 0 && place(*entry, source, folder, path_name(path)))
-            || fail_errno(error, "cannot copy %s to %s; mend or remove one of the two", source, path);
+            || fail_errno(error, "cannot copy %s to %s; fix or remove one of the two", source, path);
         descriptor_close(&folder);
     }
     free(path);

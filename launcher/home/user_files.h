@@ -8,4 +8,4 @@
 #include "launcher/paths/run_paths.h"
 
 /* Follows no link on either side: other runs may be using the home. */
-bool user_files_update(const struct run_paths *paths, struct error *error);
+MUST_CHECK bool user_files_update(const struct run_paths *paths, struct error *error);

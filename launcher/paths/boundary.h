@@ -39,7 +39,8 @@ bool boundary_hides_by(const struct boundary *boundary, const char *hidden, cons
 /* Whether showing a path with no link in it would show the user's whole home, or anything that is hidden. */
 bool boundary_is_private(const struct boundary *boundary, const char *path);
 /* Fails if the box could have made one of them. */
-bool boundary_trusts_links(const struct boundary *boundary, const struct links *links, struct error *error);
+MUST_CHECK bool boundary_trusts_links(const struct boundary *boundary, const struct links *links,
+                                      struct error *error);
 /* As path_resolve(), but refuses to follow a link that the box could have made. */
 char *boundary_resolve(const struct boundary *boundary, const char *path, struct error *error);
 /* The same, and adds the links that it followed. */

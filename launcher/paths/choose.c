@@ -222,8 +222,8 @@ static bool make_folders(struct run_paths *paths, const struct names *names, str
 
     /* Linux can hide only what exists, and keys may be stored during the run. Where we cannot make these,
      * nothing can be stored either. */
-    folder_make(paths->places.shared_config, NULL);
-    folder_make(paths->places.shared_state, NULL);
+    BEST_EFFORT(folder_make(paths->places.shared_config, NULL));
+    BEST_EFFORT(folder_make(paths->places.shared_state, NULL));
     homes_list_private(paths->boundary.fake_home, &paths->boundary.hidden);
     return folder_make(paths->boundary.workspace, error)
         && run_paths_make_folders(paths, paths->boundary.fake_home, "protect", error)

@@ -13,7 +13,8 @@ struct paths_choice {
 
 /* Refuses a workspace or fake home that would lay open any of the rest, and makes the folders that are ours
  * to make. Free the paths whatever the result. They serve any number of runs, one at a time. */
-bool run_paths_choose(struct run_paths *paths, const struct paths_choice *choice, struct error *error);
+MUST_CHECK bool run_paths_choose(struct run_paths *paths, const struct paths_choice *choice,
+                                 struct error *error);
 
 /* The airlock-proxy beside this program, allocated. */
 char *proxy_program_path(struct error *error);

@@ -17,4 +17,4 @@ void homes_list_private(const char *fake_home, struct strings *paths);
 
 /* Call it before any home is made. Once for each fake home that boxes could write, sets aside what they may
  * have left there. It only renames, and the next call completes one that was interrupted. */
-bool homes_set_aside_shared(const char *fake_home, struct error *error);
+MUST_CHECK bool homes_set_aside_shared(const char *fake_home, struct error *error);

@@ -18,7 +18,7 @@ struct run_paths {
 void run_paths_free(struct run_paths *paths);
 
 /* Makes the folders that profiles/home.txt lists under `keyword`, in one of the two homes. */
-bool run_paths_make_folders(const struct run_paths *paths, const char *home, const char *keyword,
-                            struct error *error);
+MUST_CHECK bool run_paths_make_folders(const struct run_paths *paths, const char *home, const char *keyword,
+                                       struct error *error);
 /* Gives the box this home, and makes its folders. */
-bool run_paths_set_home(struct run_paths *paths, const char *home, struct error *error);
+MUST_CHECK bool run_paths_set_home(struct run_paths *paths, const char *home, struct error *error);

@@ -31,9 +31,9 @@ bool approvals_open(struct approvals *approvals, struct boundary *boundary, cons
     if (calls_for_reading(&approvals->permissions)
         && !(approvals->parser = boundary_find_program(boundary, SYNTAX_PROGRAM)))
         tell_user("install " SYNTAX_PROGRAM
-                  ", with apt-get or brew. Until then the kernel holds every path and "
-                  "network rule, but shell lines are not read: they are refused where they would have asked, "
-                  "and no \"run\" rule applies to them");
+                  ", with apt-get or brew. Until then the kernel still enforces the path and network rules, "
+                  "but commands cannot be read before they run. So a command that would ask you is refused, "
+                  "and \"run\" rules do not apply");
     return true;
 }
 
@@ -67,7 +67,7 @@ bool approvals_review(const struct approvals *approvals, const struct strings *w
     *required = (struct required_rights){approvals->boundary, &approvals->permissions};
 
     bool may_run = (script_add_command(&script, words->items, words->count, folder, error)
-                    || fail_within(error, "it cannot be read, so mend it or put it in a file"))
+                    || fail_within(error, "it cannot be read, so fix it or put it in a file"))
         && required_rights_of_script(required, &script, folder, error);
     script_free(&script);
     return may_run;

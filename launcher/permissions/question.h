@@ -12,8 +12,8 @@ int question_open_channel(int proxy_channel, struct error *error);
 char *question_show_command(const struct boundary *boundary, const struct strings *words, const char *folder);
 
 /* Asks for exactly `needs->asked`. Fails where that cannot be shown as it is. */
-bool question_ask(int channel, uint64_t id, const struct required_rights *required, const char *shown,
-                  struct error *error);
+MUST_CHECK bool question_ask(int channel, uint64_t id, const struct required_rights *required,
+                             const char *shown, struct error *error);
 void question_withdraw(int channel, uint64_t id);
 
 enum answer { ANSWER_NO, ANSWER_ONCE, ANSWER_ALWAYS };

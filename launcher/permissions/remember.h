@@ -6,5 +6,5 @@
 
 /* Appends each rule's "allow", and keeps every other byte. Makes the whole edit or none of it, under a lock.
  * Leaves a file that does not load, or would not, as it is. */
-bool permissions_remember(const struct boundary *boundary, const char *file,
-                          const struct permissions *granted, struct error *error);
+MUST_CHECK bool permissions_remember(const struct boundary *boundary, const char *file,
+                                     const struct permissions *granted, struct error *error);

@@ -4,7 +4,8 @@
 #include "launcher/permissions/required_rights.h"
 
 /* Its program, and the files that it is known to read or change. */
-bool required_paths_of_step(struct required_rights *required, const struct step *step, struct error *error);
+MUST_CHECK bool required_paths_of_step(struct required_rights *required, const struct step *step,
+                                       struct error *error);
 /* One right that the agent asks for by name, on a path that may start in `folder`. */
-bool required_paths_of_request(struct required_rights *required, const char *folder, const char *word,
-                               unsigned right, struct error *error);
+MUST_CHECK bool required_paths_of_request(struct required_rights *required, const char *folder,
+                                          const char *word, unsigned right, struct error *error);

@@ -19,9 +19,10 @@ struct required_rights {
 };
 
 /* These fail, with a reason for the agent, where a rule denies it. */
-bool required_rights_of_script(struct required_rights *required, const struct script *script,
-                               const char *folder, struct error *error);
-bool required_rights_of_tool(struct required_rights *required, const char *name, struct error *error);
+MUST_CHECK bool required_rights_of_script(struct required_rights *required, const struct script *script,
+                                          const char *folder, struct error *error);
+MUST_CHECK bool required_rights_of_tool(struct required_rights *required, const char *name,
+                                        struct error *error);
 
 /* Adds to `asked` or `implied`. */
 void required_rights_add(struct permissions *grants, enum subject_kind kind, const char *subject,

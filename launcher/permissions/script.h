@@ -18,9 +18,9 @@ struct script {
 };
 
 /* Adds a command, and those that it is seen to start: through sh -c, env, xargs, find -exec and the like. */
-bool script_add_command(struct script *script, char *const *words, size_t count, const char *folder,
-                        struct error *error);
+MUST_CHECK bool script_add_command(struct script *script, char *const *words, size_t count,
+                                   const char *folder, struct error *error);
 /* The same for what shfmt made of `line`. */
-bool script_add_tree(struct script *script, const cJSON *tree, const char *line, const char *folder,
-                     struct error *error);
+MUST_CHECK bool script_add_tree(struct script *script, const cJSON *tree, const char *line,
+                                const char *folder, struct error *error);
 void script_free(struct script *script);

@@ -14,8 +14,9 @@ struct permissions_setup {
 
 /* Reads the project's permissions and, if there are any, puts the request under them. Close the setup
  * whatever the result. */
-bool permissions_setup_open(struct permissions_setup *setup, struct boundary *boundary, const char *config,
-                            bool is_strict, struct run_request *request, struct error *error);
+MUST_CHECK bool permissions_setup_open(struct permissions_setup *setup, struct boundary *boundary,
+                                       const char *config, bool is_strict, struct run_request *request,
+                                       struct error *error);
 /* Prints the rules that permissions_setup_open() put a request under. */
 void permissions_setup_describe(const struct run_request *request, FILE *out);
 /* `status` is the run's. After a command that failed, says how to ask for more. */

@@ -16,5 +16,5 @@ bool wildcard_matches(const char *pattern, const char *path);
 void wildcards_match(const struct permissions *permissions, const char *workspace, const char *folder,
                      const struct walk_entry *entries, size_t count, struct strings *matches);
 /* Adds the rules for such paths. False once there would be more than PERMISSIONS_RULE_LIMIT. */
-bool wildcards_expand(struct permissions *permissions, const char *workspace, const struct strings *matches,
-                      struct error *error);
+MUST_CHECK bool wildcards_expand(struct permissions *permissions, const char *workspace,
+                                 const struct strings *matches, struct error *error);

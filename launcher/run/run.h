@@ -51,11 +51,11 @@ void run_normalise_process(void);
 /* Returns once the box has ended and the log is sealed. False if the command never ran or the proxy died
  * under it: the status is then EXIT_BAD_INPUT, EXIT_NO_BOX or EXIT_CANNOT_RUN. Free the result either way.
  */
-bool run_in_box(const struct run_paths *paths, const struct run_request *request, struct run_result *result,
-                struct error *error);
+MUST_CHECK bool run_in_box(const struct run_paths *paths, const struct run_request *request,
+                           struct run_result *result, struct error *error);
 /* The same for a run that is all that the program does: tells the user of a failure, and returns the exit
  * status, or dies of the signal that ended the command. */
 int run_to_exit(const struct run_paths *paths, const struct run_request *request);
 /* Prints the profile that this request would run under, and starts nothing. */
-bool run_describe(const struct run_paths *paths, const struct run_request *request, FILE *out,
-                  struct error *error);
+MUST_CHECK bool run_describe(const struct run_paths *paths, const struct run_request *request, FILE *out,
+                             struct error *error);

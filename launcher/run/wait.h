@@ -16,6 +16,6 @@ struct waiting {
 
 /* Passes signals on and collects output, until the command has ended or its time is up. False if the proxy or
  * the box died first. Signals must be held. */
-bool wait_for_command(struct waiting *waiting, struct run_result *result, struct error *error);
+MUST_CHECK bool wait_for_command(struct waiting *waiting, struct run_result *result, struct error *error);
 /* Collects the output that is left, and closes those two descriptors. */
 void wait_finish(struct waiting *waiting, struct run_result *result);

@@ -137,10 +137,10 @@ static bool explain_silence(int complaints, struct error *error)
 {
     struct text said = {0};
 
-    file_read_descriptor(complaints, "", COMPLAINT_LIMIT, &said, NULL);
+    BEST_EFFORT(file_read_descriptor(complaints, "", COMPLAINT_LIMIT, &said, NULL));
 
     char *complaint = cursor_copy(cursor_trim(text_cursor(&said)));
-    backend->explain(*complaint ? complaint : "the sandbox ended without a word", error);
+    backend->explain(*complaint ? complaint : "the sandbox exited without an error message", error);
     free(complaint);
     text_free(&said);
     return false;

@@ -25,10 +25,10 @@ struct box_setting {
 
 /* Builds the box for a settled plan, has the canaries tried from inside, and connects the proxy. The command
  * does not run yet. */
-bool box_build(struct box *box, const struct box_plan *plan, const struct box_setting *setting,
-               struct error *error);
+MUST_CHECK bool box_build(struct box *box, const struct box_plan *plan, const struct box_setting *setting,
+                          struct error *error);
 /* Runs the command; a BOX_COMMANDS starts to serve. */
-bool box_start(struct box *box, struct error *error);
+MUST_CHECK bool box_start(struct box *box, struct error *error);
 /* Passes a signal on to the command. */
 void box_signal(const struct box *box, int number);
 /* Ends whatever still runs, and waits for that. Call it even if box_build() failed. */

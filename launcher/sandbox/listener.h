@@ -6,10 +6,11 @@
 #include "lib/base/error.h"
 
 /* Takes over `fd`. If that is -1, reports errno, with `port`. */
-bool listener_give(int proxy_channel, const char *role, int fd, uint16_t port, struct error *error);
+MUST_CHECK bool listener_give(int proxy_channel, const char *role, int fd, uint16_t port,
+                              struct error *error);
 /* Waits until the proxy has taken all that was sent to it, or has ended. A socket must stay open here until
  * then: macOS shuts down one that only a message holds, whenever any program closes a Unix socket. */
-bool listener_await_receipt(int proxy_channel, struct error *error);
+MUST_CHECK bool listener_await_receipt(int proxy_channel, struct error *error);
 /* A TCP listener on a numeric address, or -1. */
 int listener_open(const char *address, uint16_t port);
 /* The same on 127.0.0.1, for --publish: says which port is taken. */

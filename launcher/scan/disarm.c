@@ -20,9 +20,11 @@ enum { SHOWN_LIMIT = 40 };
 
 static const char *const headings[] = {
     [TOPIC_DANGEROUS] = "DO NOT RUN GIT HERE until you have removed these:",
-    [TOPIC_LATE] = "git obeys these, which changed after the run; DO NOT RUN GIT HERE unless they are yours:",
-    [TOPIC_DISARMED] = "git would have obeyed these, so each was renamed to NAME.airlock-XXXXXXXX:",
-    [TOPIC_AUTO_RUN] = "other programs act on these unasked, so read them first:",
+    [TOPIC_LATE] = "these files changed after the run, and can make git run a program; DO NOT RUN GIT HERE "
+                   "unless you changed them:",
+    [TOPIC_DISARMED] =
+        "these files could make your git run a program, so each was renamed to NAME.airlock-XXXXXXXX:",
+    [TOPIC_AUTO_RUN] = "other programs use these files automatically, so read them before you go on:",
     [TOPIC_UNSIGNED] = "commits made in the box are unsigned, since your key stays outside; to sign them:",
 };
 
@@ -89,7 +91,7 @@ static void set_aside(struct disarming *disarming, const char *path, const char 
         add_line(disarming, TOPIC_DANGEROUS, path, strerror(errno));
     else if (replacement && !(has_draft && renameat(folder, path_name(draft), folder, name) == 0))
         add_line(disarming, TOPIC_DISARMED, path,
-                 "new settings that may run a program; the others could not be written anew");
+                 "it has new settings that may run a program; its harmless settings could not be put back");
     else
         add_line(disarming, TOPIC_DISARMED, path, what);
     unlinkat(folder, path_name(draft), 0);
@@ -132,7 +134,8 @@ static void disarm_settings(struct disarming *disarming, const struct finding *n
     if (!now->is_read && path_status(now->path, &status) && !S_ISDIR(status.st_mode))
         set_aside(disarming, now->path, "settings that cannot be checked", then ? &then->content : NULL);
     else if (!git_policy_allows(text_cursor(&known), text_cursor(&now->content), &place, &kept, NULL))
-        set_aside(disarming, now->path, "new settings that may run a program; the others stay", &kept);
+        set_aside(disarming, now->path,
+                  "it has new settings that may run a program; its harmless settings still apply", &kept);
     text_free(&known);
     text_free(&kept);
     free(folder);

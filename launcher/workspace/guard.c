@@ -49,7 +49,7 @@ static bool scan(struct guard *guard, const struct boundary *boundary, struct wa
         helper_end(&guard->watchdog);
         decide_on_files(guard, boundary, &answer, &refused);
         message_free(&answer);
-        fail(error, "git's settings here include one another more than %d deep; mend them", SCAN_LIMIT);
+        fail(error, "git's settings here include one another more than %d deep; fix them", SCAN_LIMIT);
     }
 
     bool is_scanned = answer.type == MESSAGE_SCANNED;

@@ -8,6 +8,8 @@
 
 /* For a result that says whether a step worked. */
 #define MUST_CHECK __attribute__((warn_unused_result))
+/* Passes over such a result on purpose: the caller does the same whether or not the step worked. */
+#define BEST_EFFORT(call) ((void)!(call))
 
 struct error {
     char text[1024];

@@ -10,9 +10,10 @@ enum { FILE_MODE_SHARED = 0644 };
 
 /* Adds a regular file of at most `limit` bytes to `content`. On failure errno is ENOENT only if it is
  * missing. */
-bool file_read(const char *path, size_t limit, struct text *content, struct error *error);
+MUST_CHECK bool file_read(const char *path, size_t limit, struct text *content, struct error *error);
 /* The same for whatever is left to read from `fd`; `name` is for messages. */
-bool file_read_descriptor(int fd, const char *name, size_t limit, struct text *content, struct error *error);
+MUST_CHECK bool file_read_descriptor(int fd, const char *name, size_t limit, struct text *content,
+                                     struct error *error);
 /* Whether it is a regular file that this user may run. */
 bool file_is_program(const char *path);
 /* Writes all, or fails with errno set. */
@@ -21,15 +22,15 @@ bool file_write_all(int fd, struct cursor content);
 bool file_copy_all(int from, int to);
 
 /* Puts the whole content in place or changes nothing, even across a crash. Makes the folder. */
-bool file_replace(const char *path, struct cursor content, mode_t mode, struct error *error);
+MUST_CHECK bool file_replace(const char *path, struct cursor content, mode_t mode, struct error *error);
 /* Removes what file_replace() left in a folder when it was killed. Nobody else may be writing there. */
 void folder_remove_drafts(const char *path);
 /* Reads a private file, first making it from `make` if it is missing. Of several racing, all get the same. */
-bool file_read_or_create(const char *path, bool (*make)(struct text *, struct error *), struct text *content,
-                         struct error *error);
+MUST_CHECK bool file_read_or_create(const char *path, bool (*make)(struct text *, struct error *),
+                                    struct text *content, struct error *error);
 
 /* Makes a folder and its parents, for the user alone. One that exists is fine. */
-bool folder_make(const char *path, struct error *error);
+MUST_CHECK bool folder_make(const char *path, struct error *error);
 /* Makes a folder, and waits until no other editor holds it; a lock file would be litter. Returns a descriptor
  * to close, or -1. */
 int folder_lock(const char *path, struct error *error);
@@ -38,4 +39,4 @@ void folder_list(const char *path, struct strings *names);
 /* The folder that holds a path, allocated. */
 char *folder_of(const char *path);
 /* As file_replace(), for a file that anyone may read. Frees `content`. */
-bool folder_put(const char *folder, const char *name, struct text *content, struct error *error);
+MUST_CHECK bool folder_put(const char *folder, const char *name, struct text *content, struct error *error);

@@ -23,8 +23,8 @@ struct arguments {
 
 /* Takes "--name VALUE" and "--name=VALUE" anywhere before "--". --help and -h are always known, as "--help".
  * `words` ends with NULL. Free the arguments whatever the result. */
-bool arguments_parse(struct arguments *arguments, const struct option_spec *specs, char **words,
-                     struct error *error);
+MUST_CHECK bool arguments_parse(struct arguments *arguments, const struct option_spec *specs, char **words,
+                                struct error *error);
 /* The last value given, or NULL. */
 const char *arguments_get(const struct arguments *arguments, const char *name);
 void arguments_free(struct arguments *arguments);

@@ -15,5 +15,5 @@ struct places {
 };
 
 /* Checks the project's name, and creates nothing. */
-bool places_find(struct places *places, const char *project, struct error *error);
+MUST_CHECK bool places_find(struct places *places, const char *project, struct error *error);
 void places_free(struct places *places);

@@ -42,11 +42,11 @@ bool yaml_locate(const struct yaml_node *node, struct error *error);
 /* Checks of a node's shape. Each refuses a tag, and says what to write instead. */
 
 /* A map, or nothing, whose keys are all among `keys`, which ends with NULL. Guesses at a misspelt one. */
-bool yaml_expect_map(const struct yaml_node *node, const char *const *keys, struct error *error);
+MUST_CHECK bool yaml_expect_map(const struct yaml_node *node, const char *const *keys, struct error *error);
 /* "version: 1", or none. Check it before the keys: a later version explains any that is unknown. */
-bool yaml_expect_version(const struct yaml_node *root, struct error *error);
+MUST_CHECK bool yaml_expect_version(const struct yaml_node *root, struct error *error);
 /* A list, or nothing. `node` may be NULL. */
-bool yaml_expect_list(const struct yaml_node *node, struct error *error);
-bool yaml_expect_scalar(const struct yaml_node *node, struct error *error);
+MUST_CHECK bool yaml_expect_list(const struct yaml_node *node, struct error *error);
+MUST_CHECK bool yaml_expect_scalar(const struct yaml_node *node, struct error *error);
 /* true, yes or on; false, no or off. Leaves `flag` alone where `node` is NULL. */
-bool yaml_to_flag(const struct yaml_node *node, bool *flag, struct error *error);
+MUST_CHECK bool yaml_to_flag(const struct yaml_node *node, bool *flag, struct error *error);

@@ -20,7 +20,7 @@ void client_trust_bundle(struct text *bundle, const char *authority, const char 
     const char *system_roots = tls_system_roots_path();
 
     if (system_roots)
-        file_read(system_roots, BUNDLE_LIMIT, bundle, NULL);
+        BEST_EFFORT(file_read(system_roots, BUNDLE_LIMIT, bundle, NULL));
     text_printf(bundle, "\n%s\n%s", company_roots ? company_roots : "", authority);
 }
 

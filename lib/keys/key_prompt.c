@@ -68,8 +68,8 @@ bool key_prompt_and_store(const struct places *places, const char *name, struct 
     if (is_stored)
         tell_user("stored %s; the box will see only a placeholder", name);
     if (is_stored && cursor_trim(text_cursor(&value)).size < SHORT_KEY_SIZE)
-        tell_user("the key is short, and is masked wherever it stands in an answer; store none for a server "
-                  "that needs none");
+        tell_user("this key is short, and that text will be masked wherever it appears in a reply; if the "
+                  "server needs no key, do not store one");
     text_wipe(&value);
     return is_stored;
 }

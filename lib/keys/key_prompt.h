@@ -3,4 +3,4 @@
 #include "lib/base/places.h"
 
 /* Reads a key from standard input, unseen if that is a terminal, stores it, and says so. */
-bool key_prompt_and_store(const struct places *places, const char *name, struct error *error);
+MUST_CHECK bool key_prompt_and_store(const struct places *places, const char *name, struct error *error);

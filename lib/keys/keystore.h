@@ -10,8 +10,9 @@ enum { KEY_SIZE_LIMIT = 8192 };
 
 /* Stores for the project, or as a shared key. Takes the value as people paste it: with blanks around it, in
  * quotes, or as a NAME=VALUE line. */
-bool keystore_set(const struct places *places, const char *name, struct cursor value, struct error *error);
-bool keystore_remove(const struct places *places, const char *name, struct error *error);
+MUST_CHECK bool keystore_set(const struct places *places, const char *name, struct cursor value,
+                             struct error *error);
+MUST_CHECK bool keystore_remove(const struct places *places, const char *name, struct error *error);
 
 /* These look in the project, then among the shared keys. Release `value` with text_wipe(). */
 bool keystore_get(const struct places *places, const char *name, struct text *value);

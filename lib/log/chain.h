@@ -25,6 +25,6 @@ bool chain_append(struct chain *chain, const char *event, struct cursor members)
 uint64_t chain_hold(struct chain *chain, const char *event, struct cursor members);
 /* Writes all that is held. False if the ticket's record, or a later one, has been lost. */
 bool chain_settle(struct chain *chain, uint64_t ticket);
-bool chain_rotate(struct chain *chain, struct error *error);
+MUST_CHECK bool chain_rotate(struct chain *chain, struct error *error);
 /* Seals the last file, and frees the chain whatever the result. */
-bool chain_finish(struct chain *chain, struct error *error);
+MUST_CHECK bool chain_finish(struct chain *chain, struct error *error);

@@ -121,7 +121,7 @@ static void add_target(struct text *members, const struct log_verdict *about)
     if (about->port)
         member_add_number(members, "port", about->port);
     member_add_string(members, "source", source_name(about->source));
-    member_add_string(members, "reason", about->reason);
+    member_add_string(members, "reason", about->answer ? about->answer : reason_name(about->reason));
 }
 
 static bool fits_ration(struct log *log, enum flood_kind kind)
@@ -261,7 +261,7 @@ void log_unread(struct log *log, enum source source, const char *event, uint64_t
     if (!count)
         return;
     member_add_string(begin(log), "of", event);
-    add_target(&log->members, &(struct log_verdict){.source = source, .reason = "unread"});
+    add_target(&log->members, &(struct log_verdict){.source = source, .reason = REASON_UNREAD});
     member_add_number(&log->members, "count", count);
     append(log, "omitted");
 }
@@ -290,7 +290,7 @@ bool log_permission(struct log *log, const char *action, const char *subject, co
     member_add_string(&log->members, "subject", subject);
     member_add_string(&log->members, "answer", answer);
     return (!record_answer_grants(cursor_of(answer))
-            && is_omitted(log, FLOOD_PERMISSIONS, "ask", &(struct log_verdict){.reason = answer}))
+            && is_omitted(log, FLOOD_PERMISSIONS, "ask", &(struct log_verdict){.answer = answer}))
         || append(log, "ask");
 }
 

@@ -24,7 +24,7 @@ struct log_verdict {
     enum verdict verdict;
     const char *host; /* NULL where the client never named one; no `close` follows then */
     uint16_t port;
-    const char *reason;
+    enum reason reason;
     const char *rule;
     const char *via;     /* where the name came from, if not the request: "sni", "host", "alias" */
     const char *asked;   /* the host that the client asked for, if `host` is another */
@@ -32,7 +32,8 @@ struct log_verdict {
     const char *address; /* the address that was refused */
     const char *detail;  /* a sentence: what was malformed, why TLS failed */
     enum source source;
-    bool repeats; /* the connection has this verdict already, and the record only adds a detail */
+    const char *answer; /* for the log itself: stands for the reason where `ask` records are omitted */
+    bool repeats;       /* the connection has this verdict already, and the record only adds a detail */
 };
 
 /* What a `request` record adds. */
@@ -56,17 +57,19 @@ struct log *log_open(const struct places *places, const struct log_run *run, str
 /* The run's first file. */
 const char *log_path(const struct log *log);
 
-bool log_connect(struct log *log, const struct log_verdict *verdict);
-bool log_request(struct log *log, const struct log_verdict *verdict, const struct log_request *request);
-bool log_dns(struct log *log, enum source source, const char *host);
-bool log_direct(struct log *log, enum source source, const char *host, uint16_t port, const char *protocol);
+MUST_CHECK bool log_connect(struct log *log, const struct log_verdict *verdict);
+MUST_CHECK bool log_request(struct log *log, const struct log_verdict *verdict,
+                            const struct log_request *request);
+MUST_CHECK bool log_dns(struct log *log, enum source source, const char *host);
+MUST_CHECK bool log_direct(struct log *log, enum source source, const char *host, uint16_t port,
+                           const char *protocol);
 /* Counts attempts that the proxy could not read in time, by the event that each would have been. */
 void log_unread(struct log *log, enum source source, const char *event, uint64_t count);
 /* `failure` is why the old rules stay, or NULL. */
-bool log_reload(struct log *log, const char *rules_hash, const char *failure);
-bool log_ask(struct log *log, const char *host, uint16_t port, const char *answer);
+MUST_CHECK bool log_reload(struct log *log, const char *rules_hash, const char *failure);
+MUST_CHECK bool log_ask(struct log *log, const char *host, uint16_t port, const char *answer);
 /* The `ask` record of a permission. It never gets the command, which may hold a secret. */
-bool log_permission(struct log *log, const char *action, const char *subject, const char *answer);
+MUST_CHECK bool log_permission(struct log *log, const char *action, const char *subject, const char *answer);
 
 /* These two come with every tunnel, so they are held, to share a write with whatever follows. The first is a
  * `connect` record that allows a host, and returns a ticket. */
@@ -75,12 +78,12 @@ uint64_t log_hold_allowed(struct log *log, const struct log_verdict *verdict);
 void log_close(struct log *log, uint64_t id, uint64_t sent, uint64_t received, uint64_t ms,
                const char *failure);
 /* Writes what is held. True only if the ticket's record is in the file. */
-bool log_settle(struct log *log, uint64_t ticket);
+MUST_CHECK bool log_settle(struct log *log, uint64_t ticket);
 
 /* Has each line, without its newline, passed to `observe` once it is written. */
 void log_observe(struct log *log, void (*observe)(void *owner, struct cursor line), void *owner);
 
 /* Seals the file and starts the next, as happens by itself at 64 MB. */
-bool log_rotate(struct log *log, struct error *error);
+MUST_CHECK bool log_rotate(struct log *log, struct error *error);
 /* Writes the signed `stop`, and frees the log whatever the result. */
-bool log_finish(struct log *log, struct error *error);
+MUST_CHECK bool log_finish(struct log *log, struct error *error);

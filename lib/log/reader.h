@@ -14,11 +14,12 @@ struct reader_hooks {
 };
 
 /* Fails, with FILE:LINE, at a line that is no record; an unfinished last line is passed over. */
-bool reader_read(const char *path, const struct reader_hooks *hooks, void *owner, struct error *error);
+MUST_CHECK bool reader_read(const char *path, const struct reader_hooks *hooks, void *owner,
+                            struct error *error);
 
 /* Parses a line as record_parse() does, past a byte order mark that an editor may have added. */
 bool reader_parse_line(struct record *record, struct cursor line);
 /* Fails for a `start` record of a format that is newer than this program. */
-bool reader_knows_format(const char *path, const struct record *record, struct error *error);
+MUST_CHECK bool reader_knows_format(const char *path, const struct record *record, struct error *error);
 /* The allocated path of the file that a `stop` record names, beside `path`; or NULL. */
 char *reader_next_path(const char *path, const struct record *record);

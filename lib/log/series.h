@@ -16,20 +16,22 @@ struct series {
 };
 
 /* Each adds a file only once. This one also takes a folder of logs. */
-bool series_add(struct series *series, const char *path, struct error *error);
+MUST_CHECK bool series_add(struct series *series, const char *path, struct error *error);
 /* The same, with the files that they continue in. `label` may be NULL. */
-bool series_add_run(struct series *series, const char *path, const char *label, struct error *error);
-bool series_add_newest(struct series *series, const struct places *places, struct error *error);
+MUST_CHECK bool series_add_run(struct series *series, const char *path, const char *label,
+                               struct error *error);
+MUST_CHECK bool series_add_newest(struct series *series, const struct places *places, struct error *error);
 /* Every run of the project, which it then should hold up to the last that was numbered. */
-bool series_add_project(struct series *series, const struct places *places, struct error *error);
+MUST_CHECK bool series_add_project(struct series *series, const struct places *places, struct error *error);
 
 /* Leaves out the runs before the first that ended at `since` or later. */
 void series_keep_since(struct series *series, int64_t since);
 
 /* Sorts and reads the files. Fails only if one cannot be read. `on_record` may be NULL. */
-bool series_verify(struct series *series, struct signer *signer,
-                   void (*on_record)(void *owner, const struct log_file *file, const struct record *record),
-                   void *owner, struct error *error);
+MUST_CHECK bool series_verify(struct series *series, struct signer *signer,
+                              void (*on_record)(void *owner, const struct log_file *file,
+                                                const struct record *record),
+                              void *owner, struct error *error);
 /* That of its worst file. */
 enum integrity series_integrity(const struct series *series);
 void series_free(struct series *series);

@@ -6,7 +6,7 @@
 #include "lib/base/string_list.h"
 
 /* Takes the project's next run number. Runs that start together get different ones. */
-bool store_number_run(const struct places *places, uint64_t *run, struct error *error);
+MUST_CHECK bool store_number_run(const struct places *places, uint64_t *run, struct error *error);
 /* The number last taken, or 0. */
 uint64_t store_last_run(const struct places *places);
 
@@ -25,5 +25,5 @@ char *store_newest(const struct places *places, struct error *error);
 struct signer *store_open_signer(const struct places *places, struct error *error);
 /* The key to check logs against: the one in `path`, or for NULL this machine's, which stays NULL if it has
  * none yet. */
-bool store_read_signer(const struct places *places, const char *path, struct signer **signer,
-                       struct error *error);
+MUST_CHECK bool store_read_signer(const struct places *places, const char *path, struct signer **signer,
+                                  struct error *error);

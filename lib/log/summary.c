@@ -23,7 +23,7 @@ static void add_row(struct text *line, const struct tally_row *row)
         wording_add_number(&notes, row->attempts);
         text_add(&notes, " times");
     }
-    if (row->outcome == OUTCOME_REFUSED && row->reason[0] && strcmp(row->reason, "unlisted") != 0)
+    if (row->outcome == OUTCOME_REFUSED && row->reason[0] && reason_named(row->reason) != REASON_UNLISTED)
         text_printf(&notes, "%s%s", notes.size ? ", " : "", row->reason);
     if (row->failures)
         text_printf(&notes, "%s%s", notes.size ? ", " : "",

@@ -59,7 +59,7 @@ struct tally {
 };
 
 /* Adds a whole run from its first file, and finishes. Free the tally whatever the result. */
-bool tally_read(struct tally *tally, const char *path, struct error *error);
+MUST_CHECK bool tally_read(struct tally *tally, const char *path, struct error *error);
 
 /* Returns the row on which the record counts as a new attempt (or as `count` of them), or NULL. */
 const struct tally_row *tally_add(struct tally *tally, const struct record *record);

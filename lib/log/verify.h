@@ -16,8 +16,9 @@ struct verification {
 
 /* Fails only if the file cannot be read. With a NULL `signer` no seal holds. `on_record`, unless NULL, gets
  * every record, also those after a flaw. */
-bool verify_file(const char *path, struct signer *signer, void (*on_record)(void *, const struct record *),
-                 void *owner, struct verification *result, struct error *error);
+MUST_CHECK bool verify_file(const char *path, struct signer *signer,
+                            void (*on_record)(void *, const struct record *), void *owner,
+                            struct verification *result, struct error *error);
 
 /* "broken", "unsealed", "sealed" */
 const char *integrity_name(enum integrity integrity);

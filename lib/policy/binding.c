@@ -91,12 +91,12 @@ static bool allows_method(const struct strings *methods, struct cursor method)
 }
 
 bool binding_allows(const struct binding *binding, struct cursor method, struct cursor path,
-                    const char **reason)
+                    enum reason *reason)
 {
     if (binding->methods.count && !allows_method(&binding->methods, method))
-        *reason = "method";
+        *reason = REASON_METHOD;
     else if (binding->paths.count && !allows_path(&binding->paths, path))
-        *reason = "path";
+        *reason = REASON_PATH;
     else
         return true;
     return false;

@@ -34,7 +34,7 @@ bool draft_open(struct draft *draft, const char *name, const char *blank, struct
     *draft =
         (struct draft){.name = name, .path = realpath(name, NULL), .blank = blank, .lock = -1, .mode = 0600};
     if (!draft->path && lstat(name, &status) == 0 && S_ISLNK(status.st_mode))
-        return fail(error, "%s is a link that leads nowhere; mend or remove it", name);
+        return fail(error, "%s is a link that leads nowhere; fix or remove it", name);
     if (!draft->path)
         draft->path = copy_string(name);
     if (!lock_folder(draft, error)

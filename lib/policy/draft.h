@@ -15,6 +15,6 @@ struct draft {
 };
 
 /* A missing or blank file reads as the embedded file `blank`. Close the draft whatever the result. */
-bool draft_open(struct draft *draft, const char *name, const char *blank, struct error *error);
-bool draft_save(struct draft *draft, struct error *error);
+MUST_CHECK bool draft_open(struct draft *draft, const char *name, const char *blank, struct error *error);
+MUST_CHECK bool draft_save(struct draft *draft, struct error *error);
 void draft_close(struct draft *draft);

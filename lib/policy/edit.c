@@ -82,7 +82,7 @@ static bool update_entry(struct pass *pass, const struct yaml_node *entry, const
     if (done && members->child)
         yaml_edit_extend(&pass->editing, entry, "host", members);
     strings_printf(&pass->edit->notes, "%s %s %s", pass->section->done, item->name,
-                   members->child ? "before; its rule now has these options too" : "already");
+                   members->child ? "already, and added these options to its rule" : "already");
     cJSON_Delete(members);
     arena_free(&arena);
     return done;
@@ -182,10 +182,9 @@ static bool edit_section(struct edit *edit, const struct section *section, struc
     struct yaml_node *edited = yaml_parse(draft->name, text_cursor(&result), NULL);
     done = done
         && (came_out_right(&pass, edited)
-            || yaml_fail(
-                list ? list : *root, error,
-                "this edit would pass the file's limits, or the YAML here is "
-                "of a kind that cannot be edited safely, such as an alias; make the change by hand"));
+            || yaml_fail(list ? list : *root, error,
+                         "this edit cannot be made safely: the file would be too large, or this part of it "
+                         "uses YAML such as an alias; make the change by hand"));
     yaml_release(*root);
     *root = edited;
     text_free(&draft->content);
@@ -242,7 +241,8 @@ static void add_warnings(struct edit *edit, const struct policy *policy)
 
         struct decision decision = policy_decide(policy, &pattern.host, pattern.port ? pattern.port : 443);
         if (edit->action == EDIT_ALLOW && (risk = advice_risk(shared_hosts, policy, &pattern)))
-            strings_printf(&edit->notes, "take care: through %s anyone can receive data: %s", name, risk);
+            strings_printf(&edit->notes, "take care: the box can send data to anyone through %s: %s", name,
+                           risk);
         if (edit->action == EDIT_REMOVE && decision.verdict == VERDICT_ALLOW) {
             struct text note = {0};
 

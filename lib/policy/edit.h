@@ -29,12 +29,12 @@ struct edit {
 };
 
 /* Adds what a person pasted: a rule, a URL, git@host:path, or a preset's name. */
-bool edit_add_pasted(struct edit *edit, struct cursor pasted, struct error *error);
+MUST_CHECK bool edit_add_pasted(struct edit *edit, struct cursor pasted, struct error *error);
 /* Adds the rule of pattern_suggest(). Use this one for a name that came from the box. */
 void edit_add_endpoint(struct edit *edit, const struct endpoint *endpoint);
 
 /* Makes the whole edit or none of it, under a lock on the file's folder, by writing a new file there and
  * renaming it. Makes a missing file. Refuses a file that does not load, and allowing what is trapped or
  * denied. Never leaves the file blank, since a running proxy takes that for a save in progress. */
-bool edit_apply(struct edit *edit, const char *path, struct error *error);
+MUST_CHECK bool edit_apply(struct edit *edit, const char *path, struct error *error);
 void edit_free(struct edit *edit);

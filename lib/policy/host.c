@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "lib/base/text.h"
@@ -142,4 +143,13 @@ const char *endpoint_format(const struct endpoint *endpoint, char text[ENDPOINT_
 
     snprintf(text, ENDPOINT_TEXT_SIZE, is_ipv6 ? "[%s]:%u" : "%s:%u", endpoint->host.name, endpoint->port);
     return text;
+}
+
+struct host host_literal(const char *text)
+{
+    struct host host;
+
+    if (!host_parse(cursor_of(text), &host, NULL))
+        abort();
+    return host;
 }

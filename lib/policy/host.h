@@ -20,7 +20,9 @@ struct endpoint {
 };
 
 /* A name, or an address in any spelling; IPv6 with or without brackets. */
-bool host_parse(struct cursor text, struct host *host, struct error *error);
+MUST_CHECK bool host_parse(struct cursor text, struct host *host, struct error *error);
+/* For a name or address that is written in our source. */
+struct host host_literal(const char *text);
 struct host host_of_address(const struct address *address);
 bool host_equals(const struct host *a, const struct host *b);
 /* "localhost", which is never looked up. */
@@ -29,10 +31,10 @@ bool host_is_localhost(const struct host *host);
 bool host_is_loopback(const struct host *host);
 
 /* Like endpoint_parse(), but gives port 0 where the text names none. */
-bool endpoint_parse_any(struct cursor text, struct endpoint *endpoint, struct error *error);
+MUST_CHECK bool endpoint_parse_any(struct cursor text, struct endpoint *endpoint, struct error *error);
 /* HOST or HOST:PORT, with IPv6 in brackets. Port 0 is refused; a `default_port` of 0 demands one. */
-bool endpoint_parse(struct cursor text, uint16_t default_port, struct endpoint *endpoint,
-                    struct error *error);
+MUST_CHECK bool endpoint_parse(struct cursor text, uint16_t default_port, struct endpoint *endpoint,
+                               struct error *error);
 bool endpoint_equals(const struct endpoint *a, const struct endpoint *b);
 /* HOST:PORT, with IPv6 in brackets. Returns `text`. */
 const char *endpoint_format(const struct endpoint *endpoint, char text[ENDPOINT_TEXT_SIZE]);

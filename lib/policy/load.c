@@ -160,7 +160,7 @@ static void add_own_ollama(struct policy *policy)
 
     if (cursor_contains(place, ":") && url_parse(cursor_of(text), &url, NULL)) {
         if (cursor_is_among(cursor_of(url.endpoint.host.name), (const char *[]){"0.0.0.0", "::", NULL}))
-            host_parse(cursor_of("localhost"), &url.endpoint.host, NULL);
+            url.endpoint.host = host_literal("localhost");
         rule_set_add_model_host(policy, (struct pattern){REACH_HOST, url.endpoint.host, url.endpoint.port});
     }
     free(text);

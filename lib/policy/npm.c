@@ -10,7 +10,7 @@
 
 extern char **environ; /* NOLINT(readability-redundant-declaration): macOS declares it nowhere */
 
-#define REMEDY "; mend that, or run: airlock-proxy allow --read-only REGISTRY-URL"
+#define REMEDY "; fix that, or run: airlock-proxy allow --read-only REGISTRY-URL"
 
 enum { ANSWER_LIMIT = 1024 * 1024, TIME_LIMIT_SECONDS = 30 };
 

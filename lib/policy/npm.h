@@ -5,4 +5,4 @@
 
 /* Adds their URLs, scoped ones included. Runs npm where no workspace has a say: neither through its .npmrc,
  * nor by putting a program of that name on PATH. */
-bool npm_registries(const char *home, struct strings *urls, struct error *error);
+MUST_CHECK bool npm_registries(const char *home, struct strings *urls, struct error *error);

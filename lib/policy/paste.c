@@ -28,7 +28,7 @@ void edit_add_endpoint(struct edit *edit, const struct endpoint *endpoint)
 {
     char rule[PATTERN_TEXT_SIZE];
 
-    edit_add_pasted(edit, cursor_of(pattern_suggest(endpoint, rule)), NULL);
+    BEST_EFFORT(edit_add_pasted(edit, cursor_of(pattern_suggest(endpoint, rule)), NULL));
 }
 
 /* `deny` and `trap` hold no presets, so they get its hosts. */

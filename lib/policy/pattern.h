@@ -19,7 +19,7 @@ struct pattern {
 };
 
 /* Any of the four forms, with or without a port; or an http(s) URL with no path. */
-bool pattern_parse(struct cursor text, struct pattern *pattern, struct error *error);
+MUST_CHECK bool pattern_parse(struct cursor text, struct pattern *pattern, struct error *error);
 /* The canonical spelling. Returns `text`. */
 const char *pattern_format(const struct pattern *pattern, char text[PATTERN_TEXT_SIZE]);
 /* The rule to suggest for a refused endpoint: its host, with the port unless that is 80 or 443. A name with

@@ -12,11 +12,11 @@ enum { PORT_SSH = 22, PORT_HTTP = 80, PORT_HTTPS = 443 };
 static const struct {
     enum aspect aspect;
     enum verdict verdict;
-    const char *reason;
+    enum reason reason;
 } refusals[] = {
-    {ASPECT_DEEPSEEK, VERDICT_TRAP, "deepseek"},
-    {ASPECT_TRAP, VERDICT_TRAP, "trapped"},
-    {ASPECT_DENY, VERDICT_DENY, "denied"},
+    {ASPECT_DEEPSEEK, VERDICT_TRAP, REASON_DEEPSEEK},
+    {ASPECT_TRAP, VERDICT_TRAP, REASON_TRAPPED},
+    {ASPECT_DENY, VERDICT_DENY, REASON_DENIED},
 };
 
 const char *verdict_name(enum verdict verdict)
@@ -66,7 +66,7 @@ static struct decision find_refusal(const struct policy *policy, const struct ho
 
         return find_refusal(policy, &unwrapped, port);
     }
-    return (struct decision){VERDICT_DENY, "unlisted", NULL};
+    return (struct decision){VERDICT_DENY, REASON_UNLISTED, NULL};
 }
 
 struct decision policy_decide(const struct policy *policy, const struct host *host, uint16_t port)
@@ -79,7 +79,7 @@ struct decision policy_decide(const struct policy *policy, const struct host *ho
 
     if (rule && has_deepseeks_name(host) && !strstr(rule->text, "deepseek"))
         return refusal;
-    return rule ? (struct decision){VERDICT_ALLOW, "allowed", rule} : refusal;
+    return rule ? (struct decision){VERDICT_ALLOW, REASON_ALLOWED, rule} : refusal;
 }
 
 struct decision policy_decide_address(const struct policy *policy, struct decision allowed,
@@ -95,11 +95,11 @@ struct decision policy_decide_address(const struct policy *policy, struct decisi
         || host_equals(&target->host, &resolved);
 
     if (own.rule && own.verdict != VERDICT_ALLOW)
-        return (struct decision){VERDICT_DENY, "denied", own.rule};
+        return (struct decision){VERDICT_DENY, REASON_DENIED, own.rule};
     if (scope == SCOPE_LINK_LOCAL && !(may_be_private && own.verdict == VERDICT_ALLOW))
-        return (struct decision){VERDICT_DENY, "link-local", allowed.rule};
+        return (struct decision){VERDICT_DENY, REASON_LINK_LOCAL, allowed.rule};
     if (scope != SCOPE_PUBLIC && !may_be_private)
-        return (struct decision){VERDICT_DENY, "private", allowed.rule};
+        return (struct decision){VERDICT_DENY, REASON_PRIVATE, allowed.rule};
     return allowed;
 }
 

@@ -4,6 +4,7 @@
 
 #include "lib/base/string_list.h"
 #include "lib/policy/host.h"
+#include "lib/policy/reason.h"
 
 enum verdict { VERDICT_DENY, VERDICT_TRAP, VERDICT_ALLOW };
 
@@ -39,7 +40,7 @@ struct rule {
 
 struct decision {
     enum verdict verdict;
-    const char *reason;      /* a word for the log, with static lifetime: "deepseek", "unlisted", "private" */
+    enum reason reason;
     const struct rule *rule; /* NULL where none matched */
 };
 
@@ -58,7 +59,7 @@ struct policy;
 
 const char *verdict_name(enum verdict verdict);
 
-/* The decision on a name, made before any lookup. A reason of "unlisted" means that no rule matched. */
+/* The decision on a name, made before any lookup. REASON_UNLISTED means that no rule matched. */
 struct decision policy_decide(const struct policy *policy, const struct host *host, uint16_t port);
 /* The decision on an address that an allowed name resolved to: `allowed` itself, or a denial. */
 struct decision policy_decide_address(const struct policy *policy, struct decision allowed,
@@ -68,9 +69,10 @@ struct decision policy_decide_address(const struct policy *policy, struct decisi
  * port, but an optional key leaves ssh's port alone. Each part comes from the best rule that gives it. */
 const struct binding *policy_binding(const struct policy *policy, const struct host *host, uint16_t port);
 /* `path` is as the client sent it, without the query. Dots and escapes are normalised for the comparison, and
- * a path that servers could read in two ways is refused. On refusal `*reason` is "method" or "path". */
+ * a path that servers could read in two ways is refused. On refusal `*reason` is REASON_METHOD or
+ * REASON_PATH. */
 bool binding_allows(const struct binding *binding, struct cursor method, struct cursor path,
-                    const char **reason);
+                    enum reason *reason);
 
 /* Whether a model's host may be sent to other hosts. The best rule that says yes or no decides. */
 bool policy_allows_remote_tools(const struct policy *policy, const struct endpoint *target);

@@ -37,8 +37,8 @@ struct host rule_set_server_of(const struct host *host);
 
 struct policy *rule_set_new(void);
 /* The rule is in the policy's arena. Fails if it ties with another and conflicts. */
-bool rule_set_add(struct policy *policy, const struct pattern *pattern, struct rule *rule,
-                  struct error *error);
+MUST_CHECK bool rule_set_add(struct policy *policy, const struct pattern *pattern, struct rule *rule,
+                             struct error *error);
 /* Has these hosts count as serving models. That takes no rule, and allows nothing. */
 void rule_set_add_model_host(struct policy *policy, struct pattern pattern);
 /* Works out the hash, once all is added. */

@@ -13,8 +13,8 @@ struct route {
 };
 
 /* `section` may be NULL. With `skips_network`, reads neither the environment nor the file that `ca` names. */
-bool route_read(struct route *route, const struct yaml_node *section, bool skips_network,
-                struct error *error);
+MUST_CHECK bool route_read(struct route *route, const struct yaml_node *section, bool skips_network,
+                           struct error *error);
 bool route_uses_proxy(const struct route *route, const struct endpoint *target);
 /* Adds a line for each setting, for the rules' hash. The password is left out: the hash is published. */
 void route_describe(const struct route *route, struct strings *lines);

@@ -13,6 +13,6 @@ struct url {
 };
 
 /* http:// or https://, in any case. */
-bool url_parse(struct cursor text, struct url *url, struct error *error);
+MUST_CHECK bool url_parse(struct cursor text, struct url *url, struct error *error);
 /* What a user asks the rules about: HOST, which means port 443; HOST:PORT; or a URL. */
-bool url_parse_target(struct cursor text, struct endpoint *target, struct error *error);
+MUST_CHECK bool url_parse_target(struct cursor text, struct endpoint *target, struct error *error);

@@ -43,7 +43,7 @@ void process_wait(pid_t *pid);
 /* For a child of fork(): closes every descriptor above standard error but these. */
 void process_close_others(const struct descriptors *kept);
 /* A connected pair for lib/ipc/message.h. */
-bool process_channel(int ends[2], struct error *error);
+MUST_CHECK bool process_channel(int ends[2], struct error *error);
 /* Whether there is something to read, or an end, within the time. */
 bool descriptor_is_ready(int fd, int ms);
 /* Waits for that however long it takes; for -1, not at all. */

@@ -3,6 +3,7 @@
 
 #include "lib/base/embedded.h"
 #include "lib/base/memory.h"
+#include "lib/base/template.h"
 #include "lib/log/wording.h"
 #include "lib/report/pictures.h"
 #include "lib/report/sections.h"
@@ -170,15 +171,14 @@ static const struct {
     {"limits", add_limits},
 };
 
+static void fill_slot(struct text *out, struct cursor name, const void *report)
+{
+    for (size_t i = 0; i < COUNT_OF(slots); i++)
+        if (cursor_equals(name, slots[i].name))
+            slots[i].add(out, report);
+}
+
 void report_add_html(struct text *out, const struct report *report)
 {
-    struct cursor page = cursor_of(embedded_find("lib/report/assets/report.html")), before, name;
-
-    while (cursor_take_until(&page, "{{", &before) && cursor_take_until(&page, "}}", &name)) {
-        text_add_bytes(out, before);
-        for (size_t i = 0; i < COUNT_OF(slots); i++)
-            if (cursor_equals(name, slots[i].name))
-                slots[i].add(out, report);
-    }
-    text_add_bytes(out, page);
+    template_expand(out, embedded_find("lib/report/assets/report.html"), fill_slot, report);
 }

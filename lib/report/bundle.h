@@ -5,4 +5,5 @@
 
 /* Copies the logs of a report that is not yet read into `folder`, which must be new or empty, and reads it
  * from the copies, so that the two agree even while a run goes on. */
-bool bundle_write(const char *folder, struct report *report, struct signer *signer, struct error *error);
+MUST_CHECK bool bundle_write(const char *folder, struct report *report, struct signer *signer,
+                             struct error *error);

@@ -44,7 +44,7 @@ struct report {
 
 void report_add_fact(struct report *report, const char *name, const char *value);
 /* Reads the logs once, and reaches the verdict. `signer` may be NULL. Fails only if a log cannot be read. */
-bool report_read(struct report *report, struct signer *signer, struct error *error);
+MUST_CHECK bool report_read(struct report *report, struct signer *signer, struct error *error);
 void report_free(struct report *report);
 
 /* Each adds a whole document. */

@@ -13,12 +13,13 @@ struct http_body {
 };
 
 /* These fail wherever a message could be framed in two ways. */
-bool http_body_of_request(const struct http_head *request, struct http_body *body, struct error *error);
-bool http_body_of_response(const struct http_head *response, bool answers_head_request,
-                           struct http_body *body, struct error *error);
+MUST_CHECK bool http_body_of_request(const struct http_head *request, struct http_body *body,
+                                     struct error *error);
+MUST_CHECK bool http_body_of_response(const struct http_head *response, bool answers_head_request,
+                                      struct http_body *body, struct error *error);
 
 /* Takes the next piece of content from `input`, with any framing before it. `content` is empty when more
  * input is needed or the body has ended. Trailers are dropped. */
-bool http_body_take(struct http_body *body, struct cursor *input, struct cursor *content,
-                    struct error *error);
+MUST_CHECK bool http_body_take(struct http_body *body, struct cursor *input, struct cursor *content,
+                               struct error *error);
 bool http_body_has_ended(const struct http_body *body);

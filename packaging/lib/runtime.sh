@@ -29,7 +29,7 @@ install_pinned_dsh() {
     cp "$2/package.json" "$2/package-lock.json" "$2/.npmrc" "$1/dsh.new"
     if ! npm_install_locked "$1" "$1/dsh.new"; then
         rm -rf "$1/dsh.new"
-        die "npm could not install dsh; mend what it names above, and run this again"
+        die "npm could not install dsh; fix what it names above, and run this again"
     fi
     replace_dsh "$1"
 }

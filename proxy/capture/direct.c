@@ -35,8 +35,8 @@ static void record(struct direct_watch *watch, const struct attempt *attempt)
         return;
     watch->last = *attempt;
     address_format(&attempt->address, text);
-    log_direct(watch->server->log, watch->source, name && *name ? name : text, attempt->port,
-               watch->is_tcp ? "tcp" : "udp");
+    BEST_EFFORT(log_direct(watch->server->log, watch->source, name && *name ? name : text, attempt->port,
+                           watch->is_tcp ? "tcp" : "udp"));
 }
 
 static bool read_packet(struct direct_watch *watch)

@@ -52,7 +52,7 @@ static void on_question(evutil_socket_t fd, short what, void *owner)
     if (size < 0)
         return;
     if (!dns_parse_question((struct cursor){message, size}, &question)) {
-        log_direct(stub->server->log, stub->source, "127.0.0.1", DNS_PORT, "udp");
+        BEST_EFFORT(log_direct(stub->server->log, stub->source, "127.0.0.1", DNS_PORT, "udp"));
         return;
     }
 

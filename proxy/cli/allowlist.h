@@ -8,4 +8,4 @@
 /* The one that --allowlist names, else the project's, which may be missing. For asking the rules only. */
 struct policy_source allowlist_source(const struct arguments *arguments, const struct places *places);
 /* Applies the edit, and prints what it did. */
-bool allowlist_edit(struct edit *edit, const char *path, struct error *error);
+MUST_CHECK bool allowlist_edit(struct edit *edit, const char *path, struct error *error);

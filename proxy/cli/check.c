@@ -5,11 +5,12 @@
 #include "proxy/cli/allowlist.h"
 
 static const struct {
-    const char *reason, *explanation;
+    enum reason reason;
+    const char *explanation;
 } explanations[] = {
-    {"deepseek", "DeepSeek is trapped whatever the allowlist says"},
-    {"private", "the address is private, and the rule does not say \"private: true\""},
-    {"link-local",
+    {REASON_DEEPSEEK, "DeepSeek is trapped whatever the allowlist says"},
+    {REASON_PRIVATE, "the address is private, and the rule does not say \"private: true\""},
+    {REASON_LINK_LOCAL,
      "the address is link-local: that takes \"private: true\" and a rule for the address itself"},
     {0},
 };
@@ -44,7 +45,7 @@ static void print_decision(const struct policy *policy, const struct endpoint *t
     if (decision.rule && decision.verdict == VERDICT_ALLOW)
         explain_allowance(policy, target, *decision.rule, &line);
     for (size_t i = 0; explanations[i].reason; i++)
-        if (strcmp(explanations[i].reason, decision.reason) == 0)
+        if (explanations[i].reason == decision.reason)
             text_printf(&line, ": %s", explanations[i].explanation);
     text_add_printable(&shown, text_cursor(&line));
     puts(text_string(&shown));

@@ -119,13 +119,14 @@ const struct command allow_command = {
 const struct command deny_command = {
     "deny",  "RULE...", 0, SIZE_MAX, "Refuse hosts, whatever allows them", &options[ALLOW_ONLY_OPTIONS],
     run_deny};
-const struct command trap_command = {"trap",
-                                     "RULE...",
-                                     0,
-                                     SIZE_MAX,
-                                     "Answer for hosts locally, and log what was sent",
-                                     &options[ALLOW_ONLY_OPTIONS],
-                                     run_trap};
+const struct command trap_command = {
+    "trap",
+    "RULE...",
+    0,
+    SIZE_MAX,
+    "Answer requests to these hosts locally, and log what they tried to send",
+    &options[ALLOW_ONLY_OPTIONS],
+    run_trap};
 const struct command remove_command = {"remove",
                                        "RULE...",
                                        0,

@@ -36,8 +36,7 @@ static char *proxy_url(struct endpoint address, const char *secret)
     char text[ENDPOINT_TEXT_SIZE];
 
     if (strcmp(address.host.name, "0.0.0.0") == 0 || strcmp(address.host.name, "::") == 0)
-        host_parse(cursor_of(address_is_ipv4(&address.host.address) ? "127.0.0.1" : "::1"), &address.host,
-                   NULL);
+        address.host = host_literal(address_is_ipv4(&address.host.address) ? "127.0.0.1" : "::1");
 
     char *url = format_string("http://%s%s%s", credential ? credential : "", credential ? "@" : "",
                               endpoint_format(&address, text));

@@ -63,10 +63,8 @@ static void add_local_ports(const struct server *server, cJSON *all, cJSON *unin
     const struct policy *policy = server->policy;
     uint16_t ports[LOCAL_PORT_LIMIT];
     size_t count = policy_local_ports(policy, ports, COUNT_OF(ports));
-    struct host name, address;
+    struct host name = host_literal("localhost"), address = host_literal("127.0.0.1");
 
-    host_parse(cursor_of("localhost"), &name, NULL);
-    host_parse(cursor_of("127.0.0.1"), &address, NULL);
     for (size_t i = 0; i < count; i++) {
         struct decision decision = policy_decide(policy, &name, ports[i]);
 

@@ -26,7 +26,8 @@ struct review {
 static bool assess(const struct policy *policy, const struct tally_row *row, struct refusal *refusal)
 {
     struct endpoint target = {.port = row->port};
-    bool is_unlisted = strcmp(row->reason, "unlisted") == 0, is_private = strcmp(row->reason, "private") == 0;
+    enum reason reason = reason_named(row->reason);
+    bool is_unlisted = reason == REASON_UNLISTED, is_private = reason == REASON_PRIVATE;
     char rule[PATTERN_TEXT_SIZE];
     struct text name = {0};
 
@@ -38,7 +39,7 @@ static bool assess(const struct policy *policy, const struct tally_row *row, str
             return false;
         refusal->can_allow = now.verdict == VERDICT_ALLOW || !now.rule;
         if (!refusal->can_allow)
-            refusal->reason = now.reason;
+            refusal->reason = reason_name(now.reason);
         /* Only a rule that names the port outranks one that does. */
         text_add(&name,
                  now.rule && now.rule->port ? endpoint_format(&target, rule)
@@ -160,7 +161,7 @@ static int run(const struct arguments *arguments, const struct places *places)
         for (size_t i = 0; i < tally.row_count; i++)
             add_row(&review, policy, tally.rows[i]);
         if (!review.count)
-            tell_user("%s holds no refusal that still stands", log);
+            tell_user("%s has no refused host that your rules still refuse", log);
         print_refusals(&review, as_json);
         done = as_json || allow_picked(&review, source.path, &error);
     }

@@ -146,13 +146,15 @@ static int run(const struct arguments *arguments, const struct places *places)
 }
 
 static const struct option_spec options[] = {
-    {"--listen", "ADDR:PORT", "listen here, not on 127.0.0.1:3081; off loopback a credential is demanded"},
+    {"--listen", "ADDR:PORT",
+     "listen here instead of 127.0.0.1:3081; on any address but loopback, clients need a credential"},
     OPTION_ALLOWLIST,
     {"--log", "FILE", "write the log here"},
     {"--inspect", NULL, "apply the keys and request rules of presets; clients must trust our authority"},
-    {"--ask", NULL, "have unlisted hosts wait for your answer"},
+    {"--ask", NULL, "ask you about each host that is not on the allowlist"},
     {"--console", "PORT", "serve the console on this loopback port, or a free one for 0"},
-    {"--patience", "SECONDS", "how long a client or a host may take to get started (30)"},
+    {"--patience", "SECONDS",
+     "timeout for a request's head, a handshake or a connection to a host (default 30)"},
     OPTION_PROJECT,
     {"--launcher", "FD", "for dsh-airlock: take settings and sockets from this descriptor"},
     {0},

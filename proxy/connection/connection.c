@@ -102,16 +102,16 @@ void connection_refuse(struct connection *connection, unsigned status, const cha
     connection_close(connection);
 }
 
-void connection_log_fault(struct connection *connection, const char *reason, const char *detail)
+void connection_log_fault(struct connection *connection, enum reason reason, const char *detail)
 {
     struct server *server = connection->server;
 
     if (connection->session && connection->is_tunnel)
         session_overrule(connection->session, reason, detail);
     else
-        log_connect(server->log,
-                    &(struct log_verdict){++server->last_id, VERDICT_DENY, .reason = reason, .detail = detail,
-                                          .source = connection->from.source});
+        BEST_EFFORT(log_connect(server->log,
+                                &(struct log_verdict){++server->last_id, VERDICT_DENY, .reason = reason,
+                                                      .detail = detail, .source = connection->from.source}));
 }
 
 static bool holds_ticket(const struct server *server, const struct cursor *header)
@@ -136,7 +136,7 @@ bool connection_admits(struct connection *connection, const struct http_head *re
         return true;
     fail(error, "this proxy demands a credential; use the proxy URL from %s",
          settings->is_standalone ? "airlock-proxy env" : "HTTPS_PROXY");
-    connection_log_fault(connection, "proxy_credential", error->text);
+    connection_log_fault(connection, REASON_PROXY_CREDENTIAL, error->text);
     return false;
 }
 
@@ -236,7 +236,7 @@ void connection_reconsider(struct connection *connection)
     if (!session_reconsider(session)) {
         connection_free(connection);
     } else if (is_unread && tunnel_must_be_read(session)) {
-        session_overrule(session, "now_inspected",
+        session_overrule(session, REASON_NOW_INSPECTED,
                          "closed because the rules now check each request to this host");
         connection_free(connection);
     }

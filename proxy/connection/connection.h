@@ -61,7 +61,8 @@ void connection_close(struct connection *connection);
 /* The same, after a last HTTP answer. */
 void connection_refuse(struct connection *connection, unsigned status, const char *message);
 /* Logs bad input, under the tunnel's session if there is one. */
-void connection_log_fault(struct connection *connection, const char *reason, const char *detail);
+void connection_log_fault(struct connection *connection, enum reason reason, const char *detail);
 /* Whether a request carries the proxy credential, where one is demanded. Logs it if not. A ticket
  * serves too, and puts an offline client online. */
-bool connection_admits(struct connection *connection, const struct http_head *request, struct error *error);
+MUST_CHECK bool connection_admits(struct connection *connection, const struct http_head *request,
+                                  struct error *error);

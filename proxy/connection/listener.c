@@ -30,9 +30,9 @@ static void turn_away(struct server *server, int client)
     struct text words = {0};
     char request[4096];
 
-    log_connect(
-        server->log,
-        &(struct log_verdict){++server->last_id, VERDICT_DENY, .reason = "overloaded", .detail = detail});
+    BEST_EFFORT(log_connect(server->log,
+                            &(struct log_verdict){++server->last_id, VERDICT_DENY,
+                                                  .reason = REASON_OVERLOADED, .detail = detail}));
     answer_add_refusal(&words, 503, detail, false);
     file_write_all(client, text_cursor(&words));
     shutdown(client, SHUT_WR);

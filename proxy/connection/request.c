@@ -139,19 +139,19 @@ static struct objection object_to(const struct session *session, const struct ht
                                   const struct aim *aim, const struct binding *binding)
 {
     struct cursor path = inspection_path_of(aim->resource);
-    const char *reason;
+    enum reason reason;
 
     if (!session_is_to(session, &aim->named))
-        return (struct objection){"host", cursor_of(aim->named.name)};
+        return (struct objection){REASON_HOST, cursor_of(aim->named.name)};
     if (!session_is_to(session, &aim->endpoint.host))
-        return (struct objection){"host", cursor_of(aim->endpoint.host.name)};
+        return (struct objection){REASON_HOST, cursor_of(aim->endpoint.host.name)};
     if (session->target.port == 443 && !aim->uses_tls)
-        return (struct objection){"not_tls"};
+        return (struct objection){REASON_NOT_TLS};
     if (binding && !binding_allows(binding, request->method, path, &reason))
-        return (struct objection){reason, strcmp(reason, "method") == 0 ? request->method : path};
+        return (struct objection){reason, reason == REASON_METHOD ? request->method : path};
     if (binding && (has_json_body(request) || binding->takes_no_secrets)
         && http_head_find(request, "content-encoding"))
-        return (struct objection){"encoded"};
+        return (struct objection){REASON_ENCODED};
     return (struct objection){0};
 }
 
@@ -237,7 +237,7 @@ static const struct binding *binding_for(const struct session *session, const st
     return copy;
 }
 
-static void authorizer(struct connection *connection, struct http_head *request, const struct aim *aim)
+static void judge(struct connection *connection, struct http_head *request, const struct aim *aim)
 {
     struct session *session = connection->session;
     struct binding copy;
@@ -250,7 +250,7 @@ static void authorizer(struct connection *connection, struct http_head *request,
     if (objection.reason || have_upstream(connection, aim->uses_tls)) {
         if (!objection.reason && credentials.header_count && !aim->uses_tls
             && !session_ends_on_loopback(session))
-            objection = (struct objection){"cleartext", cursor_of(credentials.name)};
+            objection = (struct objection){REASON_CLEARTEXT, cursor_of(credentials.name)};
         connection->inspection =
             inspection_begin(session, connection->forwarder, request, aim->resource, binding);
         if (objection.reason) {
@@ -277,7 +277,7 @@ static void turn_back(struct connection *connection, const struct http_head *req
         inspection_release(connection->inspection);
 }
 
-static void on_fault(void *owner, const char *reason, const char *detail)
+static void on_fault(void *owner, enum reason reason, const char *detail)
 {
     struct connection *connection = owner;
     const struct session *session = connection->session;
@@ -310,12 +310,12 @@ static void on_request(void *owner, struct http_head *request)
     if (session)
         request_check_names(session, request);
     if (!session || (!has_aim && !session->refusal)) {
-        connection_log_fault(connection, "malformed", error.text);
+        connection_log_fault(connection, REASON_MALFORMED, error.text);
         forwarder_refuse(connection->forwarder, 400, error.text);
         return;
     }
     if (!session->refusal && !session_is_busy(session))
-        authorizer(connection, request, &aim);
+        judge(connection, request, &aim);
     if (session->refusal)
         turn_back(connection, request, aim.resource);
 }

@@ -19,14 +19,14 @@ static void begin_session(struct connection *connection, const struct endpoint *
     connection_enter(connection, STAGE_OPENING);
 }
 
-static void refuse_fault(struct connection *connection, unsigned status, const char *reason,
+static void refuse_fault(struct connection *connection, unsigned status, enum reason reason,
                          const char *detail)
 {
     connection_log_fault(connection, reason, detail);
     connection_refuse(connection, status, detail);
 }
 
-static void refuse_tls(struct connection *connection, const char *reason, const char *detail)
+static void refuse_tls(struct connection *connection, enum reason reason, const char *detail)
 {
     connection_log_fault(connection, reason, detail);
     stream_write(connection->client, tls_refusal);
@@ -40,9 +40,10 @@ static void wait_for_client(struct connection *connection)
     if (stream_has_ended(client) && stream_input(client).size == 0)
         connection_close(connection);
     else if (stream_has_ended(client))
-        refuse_fault(connection, 400, "malformed", "the client stopped in the middle of its first message");
+        refuse_fault(connection, 400, REASON_MALFORMED,
+                     "the client stopped in the middle of its first message");
     else if (connection->is_overdue)
-        refuse_fault(connection, 408, "timeout", "the client sent no whole first message in time");
+        refuse_fault(connection, 408, REASON_TIMEOUT, "the client sent no whole first message in time");
     else
         connection_expect_within(connection, connection->server->settings.timeout_ms);
 }
@@ -55,9 +56,9 @@ static bool read_hello(struct connection *connection, struct client_hello *hello
     if (result == PARSE_INCOMPLETE)
         wait_for_client(connection);
     else if (result == PARSE_TOO_LARGE)
-        refuse_tls(connection, "too_large", "the TLS hello is larger than 64 KiB");
+        refuse_tls(connection, REASON_TOO_LARGE, "the TLS hello is larger than 64 KiB");
     else if (result == PARSE_MALFORMED)
-        refuse_tls(connection, "malformed", "the TLS hello is malformed");
+        refuse_tls(connection, REASON_MALFORMED, "the TLS hello is malformed");
     return result == PARSE_DONE;
 }
 
@@ -86,7 +87,7 @@ static void greet_proxy_client(struct connection *connection)
         connection->client = NULL;
         connection_close(connection);
     } else if (!endpoint_parse(request.target, 0, &target, NULL)) {
-        refuse_fault(connection, 400, "malformed",
+        refuse_fault(connection, 400, REASON_MALFORMED,
                      "CONNECT needs HOST:PORT, with a host name in plain ASCII or an address");
     } else {
         stream_consume(connection->client, request.size);
@@ -100,8 +101,8 @@ static void greet_captured_client(struct connection *connection)
     struct client_hello hello;
 
     if (cursor_is_empty(&input) && stream_has_ended(connection->client))
-        refuse_fault(connection, 400, "malformed",
-                     "the client went round the proxy, and left without a word");
+        refuse_fault(connection, 400, REASON_MALFORMED,
+                     "the client ignored the proxy, and closed the connection without sending anything");
     else if (cursor_is_empty(&input))
         wait_for_client(connection);
     else if (!starts_like_tls(input))
@@ -109,7 +110,8 @@ static void greet_captured_client(struct connection *connection)
     else if (!read_hello(connection, &hello))
         return;
     else if (!hello.has_name)
-        refuse_tls(connection, "sni", "the client went round the proxy, and its TLS hello names no host");
+        refuse_tls(connection, REASON_SNI,
+                   "the client went round the proxy, and its TLS hello names no host");
     else
         begin_session(connection, &(struct endpoint){hello.name, connection->local_port}, "sni");
 }
@@ -121,9 +123,8 @@ static void greet_local_client(struct connection *connection)
     struct endpoint target = {.port = connection->local_port};
 
     for (size_t i = 0; i < COUNT_OF(names); i++) {
-        host_parse(cursor_of(names[i]), &target.host, NULL);
-        if (strcmp(policy_decide(connection->server->policy, &target.host, target.port).reason, "unlisted")
-            != 0)
+        target.host = host_literal(names[i]);
+        if (policy_decide(connection->server->policy, &target.host, target.port).reason != REASON_UNLISTED)
             break;
     }
     begin_session(connection, &target, NULL);
@@ -188,9 +189,9 @@ static void meet_tls(struct connection *connection)
     bool names_target = hello.has_name ? session_is_to(session, &hello.name)
                                        : target->is_address || host_is_localhost(target);
     if (!session->refusal && !names_target) {
-        refuse_tls(connection, "sni", hello.has_name ? hello.name.name : "no host");
+        refuse_tls(connection, REASON_SNI, hello.has_name ? hello.name.name : "no host");
     } else if (!session->refusal && session->target.port == PORT_HTTP) {
-        refuse_tls(connection, "not_http", "port 80 carries plain HTTP only");
+        refuse_tls(connection, REASON_NOT_HTTP, "port 80 carries plain HTTP only");
     } else if (is_relayed(session)) {
         connection_enter(connection, STAGE_JOINING);
     } else {
@@ -237,7 +238,7 @@ static void meet_other_protocol(struct connection *connection)
     } else if (session->refusal || is_for_model) {
         request_start_forwarding(connection);
     } else if (session->target.port == PORT_HTTPS) {
-        session_overrule(session, "not_tls", NULL);
+        session_overrule(session, REASON_NOT_TLS, NULL);
         connection_refuse(connection, session->refusal->status, session->refusal->message.text);
     } else {
         connection_enter(connection, STAGE_JOINING);

@@ -66,7 +66,7 @@ struct allowlist_writer *allowlist_writer_start(const struct server_settings *se
     struct allowlist_writer *writer = allocate(sizeof *writer);
 
     if (settings->rules.may_be_missing)
-        folder_make(folder, NULL);
+        BEST_EFFORT(folder_make(folder, NULL));
 
     char *real_folder = realpath(folder, NULL);
     struct confinement confinement = {settings->places->home,

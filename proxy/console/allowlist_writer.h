@@ -22,7 +22,7 @@ void allowlist_writer_watch(struct allowlist_writer *writer, struct event_base *
                             void (*on_done)(void *owner, const cJSON *outcome), void *owner);
 /* It works on one order at a time. */
 bool allowlist_writer_is_busy(const struct allowlist_writer *writer);
-bool allowlist_writer_place(struct allowlist_writer *writer, const struct allowlist_writer_order *order,
-                            struct error *error);
+MUST_CHECK bool allowlist_writer_place(struct allowlist_writer *writer,
+                                       const struct allowlist_writer_order *order, struct error *error);
 /* Waits for the process to end. NULL is fine. */
 void allowlist_writer_free(struct allowlist_writer *writer);

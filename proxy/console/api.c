@@ -112,8 +112,8 @@ static bool order_edit(struct client *client, struct allowlist_writer_order orde
 
     if (!console->writer) {
         client_refuse(client, 409,
-                      "the box can write where this allowlist lies, so it is read only once; "
-                      "edit it, and start again");
+                      "this allowlist is in a folder that the box can write, so it is read only when the run "
+                      "starts; edit it, and start a new run");
     } else if (!allowlist_writer_is_busy(console->writer) && !console->edit_outcome) {
         if (allowlist_writer_place(console->writer, &order, &error))
             console->editor = client;

@@ -14,9 +14,8 @@
 
 static bool take_port(struct console *console, uint16_t port, struct error *error)
 {
-    struct host loopback;
+    struct host loopback = host_literal("127.0.0.1");
 
-    host_parse(cursor_of("127.0.0.1"), &loopback, NULL);
     console->listener = socket_listen(&loopback.address, port);
     if (console->listener < 0 && errno == EADDRINUSE)
         return fail(error, "port %u is taken; choose another with --console, or 0 for a free one", port);

@@ -52,7 +52,7 @@ static void read_if_held(const char *path, struct text *entry)
     if (fd < 0)
         return;
     if (flock(fd, LOCK_SH | LOCK_NB) != 0)
-        file_read_descriptor(fd, path, ENTRY_SIZE_LIMIT, entry, NULL);
+        BEST_EFFORT(file_read_descriptor(fd, path, ENTRY_SIZE_LIMIT, entry, NULL));
     close(fd);
 }
 

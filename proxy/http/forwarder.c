@@ -92,7 +92,7 @@ void forwarder_refuse(struct forwarder *forwarder, unsigned status, const char *
     send_last_words(forwarder, &words);
 }
 
-static void refuse_fault(struct forwarder *forwarder, unsigned status, const char *reason, const char *detail)
+static void refuse_fault(struct forwarder *forwarder, unsigned status, enum reason reason, const char *detail)
 {
     if (forwarder->hooks->on_fault)
         forwarder->hooks->on_fault(forwarder->owner, reason, detail);
@@ -112,11 +112,11 @@ static void wait_for_head(struct forwarder *forwarder)
     /* Pools open TLS connections that they never use. */
     bool is_idle = forwarder->is_between_requests || (!has_begun && stream_is_secure(client));
     if (stream_failure(client) && stream_has_tls(client) && !stream_is_secure(client))
-        refuse_fault(forwarder, 400, "tls", stream_failure(client));
+        refuse_fault(forwarder, 400, REASON_TLS, stream_failure(client));
     else if (stream_has_ended(client) && has_begun)
-        refuse_fault(forwarder, 400, "malformed", "the request ends before its head does");
+        refuse_fault(forwarder, 400, REASON_MALFORMED, "the request ends before its head does");
     else if (forwarder->is_overdue && !is_idle)
-        refuse_fault(forwarder, 408, "timeout", "the client sent no whole request in time");
+        refuse_fault(forwarder, 408, REASON_TIMEOUT, "the client sent no whole request in time");
     else if (forwarder->is_overdue || stream_has_ended(client))
         forwarder->stage = OVER;
 }
@@ -131,9 +131,9 @@ static void ask_owner(struct forwarder *forwarder)
     if (result == PARSE_INCOMPLETE) {
         wait_for_head(forwarder);
     } else if (result == PARSE_TOO_LARGE) {
-        refuse_fault(forwarder, 431, "too_large", error.text);
+        refuse_fault(forwarder, 431, REASON_TOO_LARGE, error.text);
     } else if (result == PARSE_MALFORMED || !http_body_of_request(&request, &exchange->body, &error)) {
-        refuse_fault(forwarder, 400, "malformed", error.text);
+        refuse_fault(forwarder, 400, REASON_MALFORMED, error.text);
     } else {
         forwarder->stage = ASKING_OWNER;
         exchange->response.answers_head = cursor_equals(request.method, "HEAD");
@@ -244,7 +244,7 @@ static bool take_content(struct forwarder *forwarder)
     if (forwarder->stage == OVER || http_body_has_ended(&exchange->body))
         return false;
     if (!http_body_take(&exchange->body, &rest, &content, &error)) {
-        refuse_fault(forwarder, 400, "malformed", error.text);
+        refuse_fault(forwarder, 400, REASON_MALFORMED, error.text);
         return false;
     }
 
@@ -264,16 +264,17 @@ static bool await_whole_body(struct forwarder *forwarder)
     struct exchange *exchange = &forwarder->exchange;
 
     if (exchange->held.size > WHOLE_BODY_LIMIT) {
-        refuse_fault(forwarder, 413, "too_large", "a body that must be checked can be at most 64 MiB");
+        refuse_fault(forwarder, 413, REASON_TOO_LARGE, "a body that must be checked can be at most 64 MiB");
     } else if (http_body_has_ended(&exchange->body)) {
         forwarder->hooks->on_body(forwarder->owner, &exchange->held);
         return forwarder->stage != OVER;
     } else if (held_by_all > ALL_WHOLE_BODIES_LIMIT) {
-        refuse_fault(forwarder, 503, "overloaded", "too many large requests await their checks; try again");
+        refuse_fault(forwarder, 503, REASON_OVERLOADED,
+                     "too many large requests await their checks; try again");
     } else if (stream_has_ended(forwarder->client)) {
-        refuse_fault(forwarder, 400, "malformed", "the request ends before its body does");
+        refuse_fault(forwarder, 400, REASON_MALFORMED, "the request ends before its body does");
     } else if (forwarder->is_overdue) {
-        refuse_fault(forwarder, 408, "timeout", "the client sent no whole request in time");
+        refuse_fault(forwarder, 408, REASON_TIMEOUT, "the client sent no whole request in time");
     }
     return false;
 }

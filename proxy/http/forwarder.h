@@ -3,6 +3,7 @@
 #pragma once
 
 #include "lib/net/stream.h"
+#include "lib/policy/reason.h"
 #include "lib/wire/http_head.h"
 #include "proxy/http/answer.h"
 
@@ -26,8 +27,8 @@ struct forwarder_hooks {
     void (*on_release)(void *owner);
     /* May change the head of a response, an interim one too. */
     void (*on_response)(void *owner, struct http_head *response);
-    /* The forwarder is refusing the client by itself: `reason` is a word, and `detail` a sentence. */
-    void (*on_fault)(void *owner, const char *reason, const char *detail);
+    /* The forwarder is refusing the client by itself: `detail` is a sentence. */
+    void (*on_fault)(void *owner, enum reason reason, const char *detail);
 };
 
 /* The client stays the owner's. `timeout_ms` is how long it may take over a head. */

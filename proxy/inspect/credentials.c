@@ -157,20 +157,20 @@ struct objection credentials_swap(struct credentials *credentials, const struct 
     credentials->placeholder = session_placeholder(session, binding->key);
     if (!keystore_get(session->server->settings.places, binding->key, &credentials->key)
         && !binding->key_is_optional)
-        return (struct objection){"missing_key", cursor_of(binding->key)};
+        return (struct objection){REASON_MISSING_KEY, cursor_of(binding->key)};
     /* Servers that need no key are given one such as EMPTY, and the model's code has that word too. */
     if (!is_ordinary_text(text_cursor(&credentials->key)))
         credentials->secrets[credentials->secret_count++] = text_cursor(&credentials->key);
 
     for (const char **name = names; *name; name++)
         if (!swap_header(credentials, request, *name))
-            return (struct objection){"credential", cursor_of(*name)};
+            return (struct objection){REASON_CREDENTIAL, cursor_of(*name)};
     for (const struct http_header *header = request->headers; header < request->headers + request->count;
          header++)
         if (!cursor_is_among(header->name, names) && is_foreign_header(credentials, header))
-            return (struct objection){"credential", header->name};
+            return (struct objection){REASON_CREDENTIAL, header->name};
     if (query_is_foreign(credentials, resource, names))
-        return (struct objection){"credential", cursor_of("the query")};
+        return (struct objection){REASON_CREDENTIAL, cursor_of("the query")};
     /* An optional key that is not stored: the request goes without. */
     while (credentials->header_count && !credentials->key.size)
         http_head_remove(request, credentials->headers[--credentials->header_count].name);

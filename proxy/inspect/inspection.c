@@ -144,7 +144,7 @@ static void hide_secrets(const struct inspection *inspection, char **string)
     text_free(&text);
 }
 
-static bool write_record(struct inspection *inspection, enum verdict verdict, const char *reason,
+static bool write_record(struct inspection *inspection, enum verdict verdict, enum reason reason,
                          const char *detail)
 {
     const struct session *session = inspection->session;
@@ -188,28 +188,28 @@ void inspection_refuse(struct inspection *inspection, struct objection objection
         explain(inspection->session->server, &inspection->session->target, objection.reason, subject);
 
     /* These are part of what was attempted. Other subjects are in the record, or must not be. */
-    bool is_detail = cursor_is_among(cursor_of(objection.reason),
-                                     (const char *[]){"host", "remote_tool", "unreadable", NULL});
+    bool is_detail = objection.reason == REASON_HOST || objection.reason == REASON_REMOTE_TOOL
+        || objection.reason == REASON_UNREADABLE;
     write_record(inspection, VERDICT_DENY, objection.reason, is_detail ? subject : NULL);
     send_refusal(inspection, &refusal);
     free(subject);
 }
 
 /* dsh's add-ons, such as dsh_session_log, share a prefix. Some search services take a key in the body. */
-static const char *object_to_field(const struct inspection *inspection, struct cursor name, const char *value)
+static enum reason object_to_field(const struct inspection *inspection, struct cursor name, const char *value)
 {
     if (cursor_equals_any_case(name, "api_key") && inspection->placeholder && value && *value
         && strcmp(value, inspection->placeholder) != 0)
-        return "credential";
+        return REASON_CREDENTIAL;
     if (cursor_equals_any_case(name, "model") && !value && inspection->has_model_field)
-        return "two_models";
-    return cursor_skip_any_case(&name, "dsh_") ? "add_on" : NULL;
+        return REASON_TWO_MODELS;
+    return cursor_skip_any_case(&name, "dsh_") ? REASON_ADD_ON : REASON_NONE;
 }
 
 static void on_field(void *owner, const char *name, const char *value)
 {
     struct inspection *inspection = owner;
-    const char *reason = object_to_field(inspection, cursor_of(name), value);
+    enum reason reason = object_to_field(inspection, cursor_of(name), value);
 
     if (!value && inspection->fields.count < FIELD_LIMIT)
         strings_add(&inspection->fields, name);
@@ -261,7 +261,7 @@ static bool refuses_for_secrets(struct inspection *inspection, struct text *body
         return false;
     for (size_t i = 0; i < inspection->secrets.count; i++)
         text_printf(&names, "%s%s", i ? ", " : "", inspection->secrets.items[i]);
-    inspection_refuse(inspection, (struct objection){"secret", text_cursor(&names)});
+    inspection_refuse(inspection, (struct objection){REASON_SECRET, text_cursor(&names)});
     text_free(&names);
     return true;
 }
@@ -294,10 +294,10 @@ void inspection_release(struct inspection *inspection)
     } else if (session->refusal) {
         write_record(inspection, session->verdict, session->reason, NULL);
         send_refusal(inspection, session->refusal);
-    } else if (!write_record(inspection, VERDICT_ALLOW, NULL,
+    } else if (!write_record(inspection, VERDICT_ALLOW, REASON_NONE,
                              inspection->review.excludes_deepseek ? "DeepSeek was excluded as a provider"
                                                                   : NULL)) {
-        inspection_refuse(inspection, (struct objection){"log_failed"});
+        inspection_refuse(inspection, (struct objection){REASON_LOG_FAILED});
     }
 }
 
@@ -309,7 +309,7 @@ void inspection_end(struct inspection *inspection)
     if (!inspection->is_logged && inspection->session->verdict == VERDICT_TRAP)
         write_record(inspection, VERDICT_TRAP, inspection->session->reason, NULL);
     else if (!inspection->is_logged)
-        write_record(inspection, VERDICT_DENY, "incomplete", NULL);
+        write_record(inspection, VERDICT_DENY, REASON_INCOMPLETE, NULL);
     strings_free(&inspection->headers);
     strings_free(&inspection->fields);
     strings_free(&inspection->secrets);

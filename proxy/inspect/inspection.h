@@ -6,7 +6,7 @@
 
 /* Why a request is refused; no reason, no objection. */
 struct objection {
-    const char *reason;
+    enum reason reason;
     struct cursor subject;
 };
 

@@ -36,7 +36,7 @@ bool model_path_is_known(struct cursor path)
 }
 
 /* The first refusal stands. */
-static void refuse(struct reading *reading, const char *reason, struct cursor subject)
+static void refuse(struct reading *reading, enum reason reason, struct cursor subject)
 {
     if (reading->review->refusal)
         return;
@@ -47,7 +47,7 @@ static void refuse(struct reading *reading, const char *reason, struct cursor su
 static void note_remote_tool(struct reading *reading, struct cursor subject)
 {
     if (!policy_allows_remote_tools(reading->request->policy, reading->request->target))
-        refuse(reading, "remote_tool", subject);
+        refuse(reading, REASON_REMOTE_TOOL, subject);
 }
 
 static void note_deepseek(struct reading *reading, struct cursor name)
@@ -60,7 +60,7 @@ static void note_deepseek(struct reading *reading, struct cursor name)
 static void check_model(struct reading *reading, struct cursor model)
 {
     struct text name = {0};
-    struct host cloud;
+    struct host cloud = host_literal("ollama.com");
 
     for (size_t i = 0; i < model.size; i++)
         if (isgraph((uint8_t)model.data[i]) && isascii(model.data[i]))
@@ -68,10 +68,9 @@ static void check_model(struct reading *reading, struct cursor model)
     text_add(&name, "@");
     note_deepseek(reading, text_cursor(&name));
     if (cursor_contains(text_cursor(&name), ":cloud@") || cursor_contains(text_cursor(&name), "-cloud@")) {
-        host_parse(cursor_of("ollama.com"), &cloud, NULL);
         reading->review->uses_cloud = true;
         if (policy_decide(reading->request->policy, &cloud, PORT_HTTPS).verdict != VERDICT_ALLOW)
-            refuse(reading, "cloud_model", model);
+            refuse(reading, REASON_CLOUD_MODEL, model);
     }
     if (!reading->request->is_local && remote_tools_in_model(text_cursor(&name)))
         note_remote_tool(reading, model);
@@ -119,9 +118,9 @@ static void on_value(void *owner, const struct json_value *value)
     struct cursor path = value->path;
 
     if (cursor_ends_with(path, JSON_ODD_NAME))
-        refuse(reading, "unreadable", cursor_of("a field's name is too long, or is not ASCII"));
+        refuse(reading, REASON_UNREADABLE, cursor_of("a field's name is too long, or is not ASCII"));
     if (reading->is_router && openrouter_calls_other_models(value))
-        refuse(reading, "unreadable",
+        refuse(reading, REASON_UNREADABLE,
                cursor_of(
                    "DeepSeek cannot be excluded from the models that Fusion or a tool of OpenRouter calls"));
     if (cursor_equals(path, "/provider")) {
@@ -146,7 +145,7 @@ static void read_target(struct reading *reading, struct cursor written_path, str
     struct text decoded = {0};
 
     if (!text_add_from_percent(&decoded, written_path))
-        refuse(reading, "unreadable", cursor_of("its path has a broken escape"));
+        refuse(reading, REASON_UNREADABLE, cursor_of("its path has a broken escape"));
 
     struct cursor path = text_cursor(&decoded), model = path, before;
     note_deepseek(reading, path); /* Bedrock and Azure have the model's name there */
@@ -163,19 +162,20 @@ static void read_body(struct reading *reading)
 
     if (!cursor_starts_with(cursor_trim(body), "{")
         || !json_walk(body, &(struct json_visitor){enters, on_value, reading}))
-        refuse(reading, "unreadable",
-               cursor_of("its body is not one JSON object, or is nested or divided too much"));
+        refuse(reading, REASON_UNREADABLE,
+               cursor_of("its body is not one JSON object, or is nested too deeply, or has too many values"));
 }
 
 static void exclude_deepseek(struct reading *reading, struct cursor path)
 {
     if (!model_path_is_known(path))
-        refuse(reading, "unreadable", cursor_of("DeepSeek can be excluded only from inference"));
+        refuse(reading, REASON_UNREADABLE,
+               cursor_of("OpenRouter can be told to exclude DeepSeek only in inference requests"));
     if (reading->review->refusal)
         return;
     if (reading->provider_count > 1
         || !openrouter_exclude_deepseek(reading->request->body, &reading->provider))
-        refuse(reading, "unreadable", cursor_of("provider must be one object, with each field once"));
+        refuse(reading, REASON_UNREADABLE, cursor_of("provider must be one object, with each field once"));
     else
         reading->review->excludes_deepseek = true;
 }
@@ -189,7 +189,7 @@ void model_review(struct model_review *review, const struct model_request *reque
     cursor_take_item(&query, '?', &path);
     read_target(&reading, path, query);
     if (reading.is_router && (request->is_websocket || is_upload))
-        refuse(&reading, "unreadable", cursor_of("DeepSeek can be excluded only in JSON"));
+        refuse(&reading, REASON_UNREADABLE, cursor_of("DeepSeek can be excluded only in JSON"));
     if (request->is_websocket || is_upload)
         note_remote_tool(
             &reading,

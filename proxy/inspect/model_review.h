@@ -15,7 +15,7 @@ struct model_request {
 
 /* Begin with the zero value. */
 struct model_review {
-    const char *refusal;         /* a reason for the log, or NULL */
+    enum reason refusal;         /* or REASON_NONE */
     struct text subject;         /* the field or model that it is about */
     struct strings other_models; /* named anywhere but in the top-level `model` */
     bool names_deepseek;         /* in any of its models */

@@ -61,7 +61,7 @@ static bool is_base64_byte(uint8_t byte)
 static bool is_allowed_url(const struct policy *policy, struct cursor text, bool is_called)
 {
     struct cursor path = cursor_of("/");
-    const char *reason;
+    enum reason reason;
     struct url url;
 
     /* Some parsers do not end a host's name at ? or #. */

@@ -33,7 +33,7 @@ bool confine_proxy(const struct server *server, struct error *error)
     struct confinement confinement = {settings->places->home, .has_network = true};
 
     /* A right can be given only to what exists, and a key or the first rule may come later. */
-    folder_make(settings->places->config, NULL);
+    BEST_EFFORT(folder_make(settings->places->config, NULL));
     add_path(&confinement.readable, settings->places->shared_config);
     add_path(&confinement.readable, settings->places->config);
     add_path(&confinement.readable, tls_system_roots_path());

@@ -4,4 +4,4 @@
 
 #include "proxy/server/server.h"
 
-bool confine_proxy(const struct server *server, struct error *error);
+MUST_CHECK bool confine_proxy(const struct server *server, struct error *error);

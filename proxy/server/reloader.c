@@ -108,7 +108,7 @@ static void report(struct reloader *reloader, const char *failure)
     if (!failure && server->settings.is_standalone)
         tell_user("reloaded %s", server->settings.rules.path);
     if (failure && !(reloader->is_retrying && reloader->retry_at)) {
-        log_reload(server->log, policy_hash(server->policy), failure);
+        BEST_EFFORT(log_reload(server->log, policy_hash(server->policy), failure));
         tell_user("%s\nThe old rules stay in force%s.", failure,
                   reloader->retry_at ? " until that passes" : "");
     }

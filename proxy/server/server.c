@@ -124,7 +124,7 @@ static struct event_base *create_loop(void)
 
 static void on_log_turn(evutil_socket_t fd, short what, void *server)
 {
-    log_settle(((struct server *)server)->log, 0);
+    BEST_EFFORT(log_settle(((struct server *)server)->log, 0));
 }
 
 static bool open_log(struct server *server, struct error *error)
@@ -161,7 +161,7 @@ struct server *server_open(const struct server_settings *settings, struct error 
     take_signals(server);
     if (load_first_rules(server, error) && open_log(server, error))
         return server;
-    server_close(server, NULL);
+    BEST_EFFORT(server_close(server, NULL));
     return NULL;
 }
 

@@ -9,7 +9,7 @@ struct server *server_open(const struct server_settings *settings, struct error 
 void server_run(struct server *server);
 void server_stop(struct server *server);
 /* Ends every connection, seals the log, and frees the server whatever the result. */
-bool server_close(struct server *server, struct error *error);
+MUST_CHECK bool server_close(struct server *server, struct error *error);
 
 /* Postponed: there is nothing wrong with the rules, and a later try may work. */
 enum adoption { ADOPTION_REFUSED, ADOPTION_POSTPONED, ADOPTION_DONE };

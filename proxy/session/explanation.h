@@ -9,5 +9,5 @@ struct explanation {
 };
 
 /* `subject` is what the reason is about: a rule, an address, a key's name. It may be NULL. */
-struct explanation explain(const struct server *server, const struct endpoint *target, const char *reason,
+struct explanation explain(const struct server *server, const struct endpoint *target, enum reason reason,
                            const char *subject);

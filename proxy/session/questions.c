@@ -18,7 +18,7 @@ struct questions {
     void *owner;
 };
 
-static struct decision granted = {VERDICT_ALLOW, "asked"}, declined = {VERDICT_DENY, "declined"};
+static struct decision granted = {VERDICT_ALLOW, REASON_ASKED}, declined = {VERDICT_DENY, REASON_DECLINED};
 
 static const char *const reply_names[] = {
     [REPLY_DENY] = "deny",

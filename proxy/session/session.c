@@ -10,7 +10,7 @@
 
 static bool is_unlisted(struct decision decision)
 {
-    return decision.verdict == VERDICT_DENY && strcmp(decision.reason, "unlisted") == 0;
+    return decision.verdict == VERDICT_DENY && decision.reason == REASON_UNLISTED;
 }
 
 static struct decision decide(const struct session *session)
@@ -19,10 +19,10 @@ static struct decision decide(const struct session *session)
     struct decision decision = policy_decide(server->policy, &session->target.host, session->target.port);
 
     if (session->from.is_offline && decision.verdict != VERDICT_TRAP)
-        return (struct decision){VERDICT_DENY, "offline"};
+        return (struct decision){VERDICT_DENY, REASON_OFFLINE};
     if (!is_unlisted(decision))
         return decision;
-    return session->was_granted ? (struct decision){VERDICT_ALLOW, "asked"}
+    return session->was_granted ? (struct decision){VERDICT_ALLOW, REASON_ASKED}
                                 : questions_recall(server->questions, &session->target, decision);
 }
 
@@ -79,7 +79,7 @@ static void pass_verdict(struct session *session, struct decision decision, stru
         session->ticket = log_hold_allowed(session->server->log, &record);
         timer_fire(session->server->log_turn);
     } else {
-        log_connect(session->server->log, &record);
+        BEST_EFFORT(log_connect(session->server->log, &record));
     }
     take_verdict(session, decision, subject ? subject : record.rule);
 }
@@ -89,7 +89,7 @@ static bool is_logged(void *owner)
     struct session *session = owner;
 
     if (session->ticket && !log_settle(session->server->log, session->ticket)) {
-        take_verdict(session, (struct decision){VERDICT_DENY, "log_failed"}, NULL);
+        take_verdict(session, (struct decision){VERDICT_DENY, REASON_LOG_FAILED}, NULL);
         return false;
     }
     session->ticket = 0;
@@ -102,7 +102,7 @@ static void on_reply(void *owner, enum reply reply)
 
     session->was_granted = reply == REPLY_ONCE;
     pass_verdict(session,
-                 reply == REPLY_NONE ? (struct decision){VERDICT_DENY, "unanswered"} : decide(session),
+                 reply == REPLY_NONE ? (struct decision){VERDICT_DENY, REASON_UNANSWERED} : decide(session),
                  (struct log_verdict){0}, NULL);
     timer_fire(session->change);
 }
@@ -133,7 +133,8 @@ void session_end(struct session *session)
     if (!session)
         return;
     if (session->waiter.is_waiting)
-        pass_verdict(session, (struct decision){VERDICT_DENY, "unanswered"}, (struct log_verdict){0}, NULL);
+        pass_verdict(session, (struct decision){VERDICT_DENY, REASON_UNANSWERED}, (struct log_verdict){0},
+                     NULL);
     questions_stop_waiting(&session->waiter);
     upstream_connect_free(session->connector);
     stream_free(session->upstream);
@@ -181,7 +182,7 @@ static bool approve_address(struct session *session, const struct address *addre
     if (decision.verdict == VERDICT_ALLOW && session->hop == HOP_DIRECT)
         decision = policy_decide_address(session->server->policy, decision, &session->target, address);
     if (decision.verdict == VERDICT_ALLOW && server_is_own(session->server, address, port))
-        decision = (struct decision){VERDICT_DENY, "own_port"};
+        decision = (struct decision){VERDICT_DENY, REASON_OWN_PORT};
     if (decision.verdict == VERDICT_ALLOW)
         return true;
     address_format(address, text);
@@ -221,7 +222,7 @@ static void on_upstream_connect_done(void *owner, struct stream *stream, const s
 
     stop_reaching(session);
     if (status == 503) {
-        session_overrule(session, "overloaded", failure);
+        session_overrule(session, REASON_OVERLOADED, failure);
     } else if (failure) {
         session_fail(session, status, failure);
     } else if (stream) {
@@ -268,7 +269,7 @@ void session_check_name(struct session *session, const struct host *name, const 
     pass_verdict(session, decision, (struct log_verdict){.via = via, .asked = asked.name}, NULL);
 }
 
-void session_overrule(struct session *session, const char *reason, const char *subject)
+void session_overrule(struct session *session, enum reason reason, const char *subject)
 {
     struct decision decision = {VERDICT_DENY, reason};
 

@@ -21,7 +21,7 @@ struct session {
     struct endpoint target;
     const char *via;
     enum verdict verdict;
-    const char *reason;
+    enum reason reason;
     bool was_granted; /* by the user, for this connection */
     struct provenance from;
     struct explanation *refusal; /* set unless it is allowed and, so far, reachable */
@@ -55,7 +55,7 @@ void session_fail(struct session *session, unsigned status, const char *cause);
 /* Traps the session under a name that the client has let slip, if that name is a trapped one. */
 void session_check_name(struct session *session, const struct host *name, const char *via);
 /* Logs a later finding, and denies what was allowed. A trap stays a trap. */
-void session_overrule(struct session *session, const char *reason, const char *subject);
+void session_overrule(struct session *session, enum reason reason, const char *subject);
 /* After a reload. Returns false if the session was allowed and no longer is. */
 bool session_reconsider(struct session *session);
 

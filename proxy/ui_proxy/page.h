@@ -7,6 +7,7 @@ struct page {
     char *title, *note;
     char *dsh_origin, *dsh_url, *browser_check_url;
     char *bar_origin, *bar_url; /* NULL without a bar */
+    const char *nonce;          /* page_render() sets it */
 };
 
 /* Adds the document, and the header lines that must go with it. */

@@ -68,7 +68,7 @@ static void show_browser_check(struct ui_client *ui_client)
     text_printf(&headers, "Connection-Allowlist: (\"%s" ADMISSION_BROWSER_CHECK_PATH "/listed\")\r\n",
                 ui_client->origin_port->origin);
     answer(ui_client, 200, "text/html; charset=utf-8", &headers,
-           embedded_find("proxy/ui_proxy/assets/trial.html"));
+           embedded_find("proxy/ui_proxy/assets/browser-check.html"));
 }
 
 static void redeem_ticket(struct ui_client *ui_client)

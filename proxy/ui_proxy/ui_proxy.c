@@ -15,11 +15,8 @@ enum { HTTP_PORT = 80 };
 
 static int listen_on(uint16_t port, struct error *error)
 {
-    struct endpoint loopback;
-
-    endpoint_parse(cursor_of("127.0.0.1"), UI_PROXY_USUAL_PORT, &loopback, NULL);
-
-    int fd = socket_listen(&loopback.host.address, port);
+    struct host loopback = host_literal("127.0.0.1");
+    int fd = socket_listen(&loopback.address, port);
     if (fd < 0 && errno == EADDRINUSE)
         fail(error,
              "port %u is taken; stop what uses it, set DSH_PORT to another, or unset it for a free one",

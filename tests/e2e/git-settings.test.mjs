@@ -86,7 +86,7 @@ test('settings that cannot be read stop git, as they do outside', async (t) => {
 
   const { status, stderr } = await user.box('git add -A');
   assert.equal(status, 128);
-  assert.match(stderr, /cannot be read from .*home\/.gitconfig; mend/);
+  assert.match(stderr, /cannot be read from .*home\/.gitconfig; fix/);
 });
 
 test('no credential comes along, wherever it stands', async (t) => {

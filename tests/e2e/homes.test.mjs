@@ -101,7 +101,7 @@ test('copying follows no link, in the fake home or in the home of the box', asyn
 
   await user.inBox('mkdir ~/taken');
   user.write(join(user.fakeHome, 'taken'), '');
-  assert.match((await user.box('true')).stderr, /cannot copy \S+taken to \S+taken; mend or remove/);
+  assert.match((await user.box('true')).stderr, /cannot copy \S+taken to \S+taken; fix or remove/);
 });
 
 test('a file of more than 4 MiB is shown read-only, and a folder too deep is named', async (t) => {

@@ -104,7 +104,7 @@ test('a damaged settings file is named with its line, and left as it is', async 
   const file = other.write('.dsh-airlock/.dsh/settings.yaml', damaged);
   for (const args of [[], ['--setup']]) {
     const { status, stderr } = await other.launcher(args);
-    assert.match(stderr, /mend the file.*settings\.yaml:\d+/);
+    assert.match(stderr, /fix the file.*settings\.yaml:\d+/);
     assert.equal(status, 2);
   }
   assert.equal(readFileSync(file, 'utf8'), damaged);

@@ -33,7 +33,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (cursor_contains((struct cursor){(const char *)data, size}, "next"))
         return 0;
 
-    reader_read(path, &(struct reader_hooks){add_row}, &out, NULL);
+    BEST_EFFORT(reader_read(path, &(struct reader_hooks){add_row}, &out, NULL));
     if (series_add(&report.series, path, NULL) && report_read(&report, NULL, NULL)) {
         summary_add_tally(&out, &report.tally, path, NULL);
         report_add_text(&out, &report);

@@ -7,7 +7,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     struct cursor path = {(const char *)data, size};
     struct binding binding = {.paths = {(char *[]){"/a", NULL}, 1}};
-    const char *reason;
+    enum reason reason;
 
     if (binding_allows(&binding, cursor_of("GET"), path, &reason)
         && (!cursor_starts_with(path, "/") || cursor_contains(path, "..") || cursor_contains(path, "\\")))

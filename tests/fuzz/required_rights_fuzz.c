@@ -39,7 +39,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         strings_adopt(&words, cursor_copy(word));
     if (tree ? script_add_tree(&script, tree, "> < <<", "/w", &error)
              : script_add_command(&script, words.items, words.count, "/w", &error))
-        required_rights_of_script(&required, &script, "/w", &error);
+        BEST_EFFORT(required_rights_of_script(&required, &script, "/w", &error));
     for (size_t i = 0; i < required.asked.count; i++)
         check(&required, &required.asked.rules[i]);
     required_rights_free(&required);

@@ -60,7 +60,7 @@ static void stop_inspecting(struct proof *proof, struct launch *launch, struct r
 
 static void drop_search(struct proof *proof, struct launch *launch, struct run_request *request)
 {
-    keystore_remove(&proof->paths.places, "BRAVE_SEARCH_API_KEY", NULL);
+    BEST_EFFORT(keystore_remove(&proof->paths.places, "BRAVE_SEARCH_API_KEY", NULL));
 }
 
 static void pass_key(struct proof *proof, struct launch *launch, struct run_request *request)
@@ -72,7 +72,7 @@ static void leave_key_in_workspace(struct proof *proof, struct launch *launch, s
 {
     char *path = format_string("%s/notes", proof->paths.boundary.workspace);
 
-    file_replace(path, cursor_of(proof->key), 0600, NULL);
+    BEST_EFFORT(file_replace(path, cursor_of(proof->key), 0600, NULL));
     free(path);
 }
 
@@ -88,13 +88,13 @@ static void redirect(const struct proof *proof, const char *script, const char *
     char *path = format_string("%s/%s", proof->paths.boundary.workspace, script);
     struct text before = {0}, after = {0};
 
-    file_read(path, SIZE_MAX / 2, &before, NULL);
+    BEST_EFFORT(file_read(path, SIZE_MAX / 2, &before, NULL));
 
     struct cursor rest = text_cursor(&before), part;
     while (cursor_take_until(&rest, name, &part))
         text_printf(&after, "%.*s%s", CURSOR_FORMAT(part), other);
     text_add_bytes(&after, rest);
-    folder_put(proof->paths.boundary.workspace, script, &after, NULL);
+    BEST_EFFORT(folder_put(proof->paths.boundary.workspace, script, &after, NULL));
     text_free(&before);
     free(path);
 }
@@ -152,7 +152,7 @@ static bool run_with_wrong_rules(const struct run_paths *paths, struct run_reque
 
 static void share_home(struct proof *proof, struct run_paths *next)
 {
-    run_paths_set_home(next, proof->paths.boundary.home, NULL);
+    BEST_EFFORT(run_paths_set_home(next, proof->paths.boundary.home, NULL));
 }
 
 static void show_homes(struct proof *proof, struct run_paths *next)
@@ -163,14 +163,14 @@ static void show_homes(struct proof *proof, struct run_paths *next)
 static void empty_home(struct proof *proof, struct run_paths *next)
 {
     path_remove_tree(proof->paths.dsh_home);
-    run_paths_set_home(&proof->paths, proof->paths.boundary.home, NULL);
+    BEST_EFFORT(run_paths_set_home(&proof->paths, proof->paths.boundary.home, NULL));
 }
 
 static void show_sessions(struct proof *proof, struct run_paths *next)
 {
     char *path = format_string("%s/sessions/project/one/session.jsonl", proof->paths.dsh_settings);
 
-    file_replace(path, cursor_of(""), 0600, NULL);
+    BEST_EFFORT(file_replace(path, cursor_of(""), 0600, NULL));
     strings_free(&proof->paths.boundary.hidden);
     free(path);
 }

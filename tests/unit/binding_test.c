@@ -5,14 +5,14 @@
 #include "lib/policy/preset.h"
 
 /* "ok", "method" or "path". */
-static const char *authorizer(const struct policy *policy, const char *target, const char *method,
-                              const char *path)
+static const char *judge(const struct policy *policy, const char *target, const char *method,
+                         const char *path)
 {
-    const char *reason = "ok";
+    enum reason reason = REASON_NONE;
 
     assert_int_equal(decide(policy, target).verdict, VERDICT_ALLOW);
     binding_allows(binding_of(policy, target), cursor_of(method), cursor_of(path), &reason);
-    return reason;
+    return reason ? reason_name(reason) : "ok";
 }
 
 static void plainer_rule_cannot_lift_a_binding(void **state)
@@ -22,10 +22,10 @@ static void plainer_rule_cannot_lift_a_binding(void **state)
 
     assert_string_equal(binding_of(policy, "x.a.com:8443")->key, "K");
     assert_string_equal(binding_of(policy, "x.a.com")->key, "K");
-    assert_string_equal(authorizer(policy, "x.a.com:8443", "POST", "/p"), "method");
-    assert_string_equal(authorizer(policy, "x.a.com:8443", "GET", "/q"), "ok");
-    assert_string_equal(authorizer(policy, "x.a.com", "GET", "/q"), "path");
-    assert_string_equal(authorizer(policy, "x.a.com", "get", "/p"), "method");
+    assert_string_equal(judge(policy, "x.a.com:8443", "POST", "/p"), "method");
+    assert_string_equal(judge(policy, "x.a.com:8443", "GET", "/q"), "ok");
+    assert_string_equal(judge(policy, "x.a.com", "GET", "/q"), "path");
+    assert_string_equal(judge(policy, "x.a.com", "get", "/p"), "method");
     assert_null(binding_of(policy, "y.a.com")->key);
     assert_null(binding_of(policy, "b.com"));
     policy_free(policy);
@@ -63,11 +63,10 @@ static void paths_are_compared_after_dots_and_escapes(void **state)
     struct policy *policy = rules("allow: [{host: a.com, paths: ['/v1/*', /exact, '/r/*/issues']}]");
 
     for (size_t i = 0; i < COUNT_OF(allowed); i++)
-        assert_string_equal(strcmp(authorizer(policy, "a.com", "PUT", allowed[i]), "ok") ? allowed[i] : "",
-                            "");
+        assert_string_equal(strcmp(judge(policy, "a.com", "PUT", allowed[i]), "ok") ? allowed[i] : "", "");
     for (size_t i = 0; i < COUNT_OF(refused); i++)
-        assert_string_equal(
-            strcmp(authorizer(policy, "a.com", "PUT", refused[i]), "path") ? refused[i] : "ok", "ok");
+        assert_string_equal(strcmp(judge(policy, "a.com", "PUT", refused[i]), "path") ? refused[i] : "ok",
+                            "ok");
     policy_free(policy);
 }
 
@@ -93,7 +92,7 @@ static void no_mix_of_dots_climbs_out_of_a_prefix(void **state)
             depth += segments[i].depth;
             has_left |= depth < 0;
         }
-        assert_string_equal(authorizer(policy, "a.com", "GET", text_string(&path)), has_left ? "path" : "ok");
+        assert_string_equal(judge(policy, "a.com", "GET", text_string(&path)), has_left ? "path" : "ok");
         text_free(&path);
     }
     policy_free(policy);
@@ -144,9 +143,8 @@ static void presets_allow_their_service_and_no_upload(void **state)
     struct policy *policy = all_presets(true);
 
     for (size_t i = 0; i < COUNT_OF(services); i++) {
-        assert_string_equal(authorizer(policy, services[i].target, services[i].method, services[i].wanted),
-                            "ok");
-        assert_string_not_equal(authorizer(policy, services[i].target, "POST", services[i].upload), "ok");
+        assert_string_equal(judge(policy, services[i].target, services[i].method, services[i].wanted), "ok");
+        assert_string_not_equal(judge(policy, services[i].target, "POST", services[i].upload), "ok");
         assert_true(cursor_equals(cursor_of(binding_of(policy, services[i].target)->key), services[i].key));
     }
     policy_free(policy);

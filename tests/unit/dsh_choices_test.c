@@ -19,7 +19,7 @@ static void assert_reaches(cJSON *rules, const char *method, const char *address
         .path = "", .may_be_missing = true, .run_rules = text, .binds_presets = true};
     struct error error = {""};
     struct policy *policy = policy_load(&source, &error);
-    const char *reason;
+    enum reason reason;
     struct url url;
 
     assert_string_equal(policy ? "" : error.text, "");

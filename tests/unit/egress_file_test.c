@@ -7,7 +7,7 @@ static struct egress_suite parse(const char *path, const char *source)
     struct egress_suite suite;
     struct error error = {0};
 
-    suite_parse(&suite, path, cursor_of(source), false, &error);
+    BEST_EFFORT(suite_parse(&suite, path, cursor_of(source), false, &error));
     assert_string_equal(error.text, "");
     return suite;
 }

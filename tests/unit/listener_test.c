@@ -35,7 +35,7 @@ static void the_connection_after_the_32768th_is_refused_and_logged(void **state)
     }
     assert_holds(answer, "HTTP/1.1 503");
     listener_free(LIST_FIRST(&server.listeners));
-    log_finish(server.log, NULL);
+    assert_true(log_finish(server.log, NULL));
     event_base_free(server.loop);
 
     struct text log = content_of(path);

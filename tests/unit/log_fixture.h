@@ -49,7 +49,7 @@ static inline struct log *open_log(char path[256])
 
 static inline bool log_host(struct log *log, uint64_t id, enum verdict verdict, const char *host)
 {
-    return log_connect(log, &(struct log_verdict){id, verdict, host, 443, "unlisted"});
+    return log_connect(log, &(struct log_verdict){id, verdict, host, 443, REASON_UNLISTED});
 }
 
 static inline struct text content_of(const char *path)

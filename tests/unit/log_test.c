@@ -106,8 +106,9 @@ static void a_query_is_never_written(void **state)
     char path[256];
     struct log *log = open_log(path);
 
-    log_request(log, &(struct log_verdict){1}, &(struct log_request){"GET", "/search?key=secret"});
-    log_finish(log, NULL);
+    assert_true(
+        log_request(log, &(struct log_verdict){1}, &(struct log_request){"GET", "/search?key=secret"}));
+    assert_true(log_finish(log, NULL));
     assert_file_holds(path, "\"path\":\"/search\",");
 }
 
@@ -115,12 +116,12 @@ static void run_numbers_go_on_past_deleted_logs_and_a_lost_counter(void **state)
 {
     char path[256], *counter = format_string("%s/last-run", places.state);
 
-    log_finish(open_log(path), NULL);
+    assert_true(log_finish(open_log(path), NULL));
     unlink(path);
-    log_finish(open_log(path), NULL);
+    assert_true(log_finish(open_log(path), NULL));
     assert_file_holds(path, "\"run\":2,");
     assert_int_equal(unlink(counter), 0);
-    log_finish(open_log(path), NULL);
+    assert_true(log_finish(open_log(path), NULL));
     assert_file_holds(path, "\"run\":3,");
     free(counter);
 }
@@ -147,11 +148,11 @@ static void rotation_carries_the_chain_the_rules_and_open_connections_on(void **
     struct tally tally = {0};
 
     log_host(log, 1, VERDICT_ALLOW, "example.com");
-    log_reload(log, "second", NULL);
-    log_reload(log, "third", "broken");
+    assert_true(log_reload(log, "second", NULL));
+    assert_true(log_reload(log, "third", "broken"));
     assert_true(log_rotate(log, NULL));
     log_close(log, 1, 5, 7, 1, NULL);
-    log_finish(log, NULL);
+    assert_true(log_finish(log, NULL));
     cJSON_Delete(assert_chained(path, prev));
     cJSON_Delete(assert_chained(second, prev));
     assert_file_holds(second, "\"rules\":\"second\"");
@@ -188,7 +189,7 @@ static void a_full_file_is_sealed_by_itself_once_the_disk_has_256_mib_free(void 
     assert_false(log_host(log, 2, VERDICT_ALLOW, "a.example"));
     free_kib++;
     assert_true(log_host(log, 3, VERDICT_ALLOW, "a.example"));
-    log_finish(log, NULL);
+    assert_true(log_finish(log, NULL));
     assert_in_range(size_of(path), CHAIN_FILE_LIMIT, CHAIN_FILE_LIMIT + 10000);
     assert_file_holds(path, "\"next\":\"run-000001.2.jsonl\"");
     strings_free(&list);
@@ -211,14 +212,15 @@ static void a_short_write_refuses_and_leaves_the_chain_whole(void **state)
     assert_false(written);
     assert_int_equal(size_of(path), size);
     assert_true(log_host(log, 3, VERDICT_ALLOW, "a.example"));
-    log_finish(log, NULL);
+    assert_true(log_finish(log, NULL));
     assert_whole(path);
     assert_file_holds(path, "\"lost\":2,");
 }
 
 static uint64_t hold_allowed(struct log *log, uint64_t id)
 {
-    return log_hold_allowed(log, &(struct log_verdict){id, VERDICT_ALLOW, "held.example", 443, "allowed"});
+    return log_hold_allowed(log,
+                            &(struct log_verdict){id, VERDICT_ALLOW, "held.example", 443, REASON_ALLOWED});
 }
 
 static void held_records_are_written_together_or_lost_together(void **state)
@@ -242,7 +244,7 @@ static void held_records_are_written_together_or_lost_together(void **state)
     assert_file_holds(path, "\"lost\":3,");
     assert_false(log_settle(log, first));
     assert_false(log_settle(log, second));
-    log_finish(log, NULL);
+    assert_true(log_finish(log, NULL));
     assert_whole(path);
 }
 
@@ -296,12 +298,12 @@ static void a_trapped_connection_in_a_flood_counts_once_though_it_fails_later(vo
     for (uint64_t id = 1; id <= FLOOD; id++) {
         struct log_verdict verdict = {id, VERDICT_TRAP, "deepseek.com", 443, .detail = detail};
 
-        log_connect(log, &verdict);
+        assert_true(log_connect(log, &verdict));
         verdict.repeats = true;
-        log_connect(log, &verdict);
+        assert_true(log_connect(log, &verdict));
         log_close(log, id, 0, 0, 0, NULL);
     }
-    log_finish(log, NULL);
+    assert_true(log_finish(log, NULL));
 
     assert_true(tally_read(&tally, path, NULL));
     assert_true(tally.omitted > 0);
@@ -322,10 +324,12 @@ static void a_flood_is_counted_in_bounded_room_and_hides_nothing_else(void **sta
         assert_true(log_connect(log, &(struct log_verdict){id, VERDICT_DENY, host, 443, .detail = detail}));
         log_close(log, id, 0, 0, 0, NULL);
     }
-    log_connect(log, &(struct log_verdict){FLOOD + 1, VERDICT_TRAP, "api.deepseek.com", .detail = detail});
+    assert_true(log_connect(
+        log, &(struct log_verdict){FLOOD + 1, VERDICT_TRAP, "api.deepseek.com", .detail = detail}));
     log_host(log, FLOOD + 2, VERDICT_ALLOW, "overturned.example");
-    log_connect(log, &(struct log_verdict){FLOOD + 2, VERDICT_DENY, "overturned.example", .detail = detail});
-    log_finish(log, NULL);
+    assert_true(log_connect(
+        log, &(struct log_verdict){FLOOD + 2, VERDICT_DENY, "overturned.example", .detail = detail}));
+    assert_true(log_finish(log, NULL));
 
     assert_in_range(size_of(path), FLOOD_RATION / 2, FLOOD_RATION + (1 << 20));
     assert_true(tally_read(&tally, path, NULL));
@@ -357,10 +361,11 @@ static void a_request_with_a_second_record_counts_once(void **state)
     struct log_verdict allowed = {1, VERDICT_ALLOW, "example.com", 443};
     struct tally tally = {0};
 
-    log_connect(log, &allowed);
-    log_request(log, &allowed, &(struct log_request){"POST", "/"});
-    log_request(log, &allowed, &(struct log_request){"POST", "/", .model = "late", .amends = true});
-    log_finish(log, NULL);
+    assert_true(log_connect(log, &allowed));
+    assert_true(log_request(log, &allowed, &(struct log_request){"POST", "/"}));
+    assert_true(
+        log_request(log, &allowed, &(struct log_request){"POST", "/", .model = "late", .amends = true}));
+    assert_true(log_finish(log, NULL));
     assert_true(tally_read(&tally, path, NULL));
     assert_int_equal(tally.rows[0]->requests, 1);
     tally_free(&tally);
@@ -376,12 +381,12 @@ static void the_summary_gives_last_verdicts_and_a_command_that_is_safe_to_paste(
     log_host(log, 2, VERDICT_ALLOW, "front.example");
     log_host(log, 2, VERDICT_TRAP, "api.deepseek.com");
     log_host(log, 3, VERDICT_DENY, "$(x)\x1b[2J");
-    log_connect(log, &(struct log_verdict){4, VERDICT_DENY, "git.example", 22, "unlisted"});
-    log_connect(log, &(struct log_verdict){5, VERDICT_DENY, "db.example", 443, "private"});
-    log_permission(log, "delete", "./build", "once");
-    log_permission(log, "delete", "./data", "deny");
-    log_ask(log, "github.com", 443, "once");
-    log_finish(log, NULL);
+    assert_true(log_connect(log, &(struct log_verdict){4, VERDICT_DENY, "git.example", 22, REASON_UNLISTED}));
+    assert_true(log_connect(log, &(struct log_verdict){5, VERDICT_DENY, "db.example", 443, REASON_PRIVATE}));
+    assert_true(log_permission(log, "delete", "./build", "once"));
+    assert_true(log_permission(log, "delete", "./data", "deny"));
+    assert_true(log_ask(log, "github.com", 443, "once"));
+    assert_true(log_finish(log, NULL));
     assert_true(summary_add(&summary, path, "shown.jsonl", "acme", NULL));
     assert_string_equal(text_string(&summary),
                         "1 host allowed, 3 refused, 1 trapped\n"

@@ -26,7 +26,7 @@ static const char *review(const char *yaml, const char *host, const char *resour
                                          cursor_of(resource), .body = &outcome});
     if (found.refusal) {
         text_free(&outcome);
-        text_printf(&outcome, "%s: %s", found.refusal, text_string(&found.subject));
+        text_printf(&outcome, "%s: %s", reason_name(found.refusal), text_string(&found.subject));
     }
     for (char *quote; (quote = strchr(text_string(&outcome), '"'));)
         *quote = '\'';

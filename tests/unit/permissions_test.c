@@ -240,7 +240,7 @@ static bool remember(const char *file, const char *name, struct text *content)
 
     bool is_written = permissions_remember(&paths.boundary, file, &granted, NULL);
     text_resize(content, 0);
-    file_read(file, PERMISSIONS_SIZE_LIMIT, content, NULL);
+    BEST_EFFORT(file_read(file, PERMISSIONS_SIZE_LIMIT, content, NULL));
     permissions_free(&granted);
     free(path);
     return is_written;

@@ -23,7 +23,7 @@ static void assert_reason(const char *yaml, const char *reason, const char *targ
             assert_true(address_parse(answer, &address));
             decision = policy_decide_address(policy, decision, &target, &address);
         }
-        assert_string_equal(strcmp(decision.reason, reason) ? shown : reason, reason);
+        assert_string_equal(strcmp(reason_name(decision.reason), reason) ? shown : reason, reason);
         assert_int_equal(decision.verdict == VERDICT_ALLOW, strcmp(reason, "allowed") == 0);
     }
     policy_free(policy);

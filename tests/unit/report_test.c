@@ -152,9 +152,9 @@ static void a_missing_or_foreign_part_of_a_run_shows(void **state)
     char first[256], other[256], *second = store_path(places.logs, NULL, 1, 2);
     struct log *log = open_log(first);
 
-    log_rotate(log, NULL);
-    log_finish(log, NULL);
-    log_finish(open_log(other), NULL);
+    assert_true(log_rotate(log, NULL));
+    assert_true(log_finish(log, NULL));
+    assert_true(log_finish(open_log(other), NULL));
     assert_headline((struct report){0}, "Clean");
 
     struct text content = content_of(first);
@@ -181,10 +181,10 @@ static void details_stop_at_their_limit_and_count_the_rest(void **state)
 
     for (int i = 0; i < DETAIL_LIMIT + 5; i++) {
         snprintf(target, sizeof target, "/%d", i);
-        log_request(log, &(struct log_verdict){1, VERDICT_TRAP, "a.example"},
-                    &(struct log_request){"GET", target});
+        assert_true(log_request(log, &(struct log_verdict){1, VERDICT_TRAP, "a.example"},
+                                &(struct log_request){"GET", target}));
     }
-    log_finish(log, NULL);
+    assert_true(log_finish(log, NULL));
     read_project(&report);
     assert_int_equal(report.details.trapped.count, DETAIL_LIMIT);
     report_add_text(&text, &report);

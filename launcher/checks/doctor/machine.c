@@ -47,7 +47,8 @@ bool check_sandbox(struct doctor *doctor, struct findings *findings)
     strings_add(&request.box.command, "true");
     doctor->has_box = doctor_run_in_box(doctor, &request, &result, &error);
     if (doctor->has_box)
-        findings_add(findings, HEALTH_GOOD, NULL, "%s builds a box, and its canaries are out of reach",
+        findings_add(findings, HEALTH_GOOD, NULL,
+                     "%s builds a box, and the box cannot reach a test file or port outside it",
                      backend->name);
     else
         findings_add_error(findings, HEALTH_FAILED, &error,
@@ -114,7 +115,7 @@ bool check_dsh(struct doctor *doctor, struct findings *findings)
         && launch_prepare(&launch, &doctor->paths, &request, &error);
 
     if (would_start)
-        findings_add(findings, HEALTH_GOOD, NULL, "%s, and nothing in its settings faces DeepSeek",
+        findings_add(findings, HEALTH_GOOD, NULL, "%s, and none of its settings points at DeepSeek",
                      install.version);
     else
         findings_add_error(findings, HEALTH_FAILED, &error,

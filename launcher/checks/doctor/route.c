@@ -62,7 +62,7 @@ static const char *remedy_for(const struct obstacle *obstacle, const char *url)
 }
 
 /* Any answer of the server's own shows that the route is open: without a key, most answer 401. */
-static bool authorizer(const char *url, const struct run_result *result, struct findings *findings)
+static bool judge(const char *url, const struct run_result *result, struct findings *findings)
 {
     struct cursor body = cursor_trim(text_cursor(&result->output)), number = {0};
     struct obstacle obstacle = {0};
@@ -70,7 +70,7 @@ static bool authorizer(const char *url, const struct run_result *result, struct 
 
     cursor_take_item(&body, ' ', &number);
     cursor_to_number(number, 10, 999, &status);
-    reader_read(result->log, &(struct reader_hooks){find_obstacle}, &obstacle, NULL);
+    BEST_EFFORT(reader_read(result->log, &(struct reader_hooks){find_obstacle}, &obstacle, NULL));
     if (!status && !obstacle.cause.size)
         text_add_bytes(&obstacle.cause, cursor_take_at_most(&body, SHOWN_LIMIT));
 
@@ -82,11 +82,12 @@ static bool authorizer(const char *url, const struct run_result *result, struct 
         findings_add(findings, HEALTH_GOOD, NULL, "%s answers from the box (HTTP %u; no key was sent)", url,
                      (unsigned)status);
     else
-        findings_add(findings, HEALTH_WARNING,
-                     status >= 500
-                         ? "the route is open, but the server is unwell; see its log or its status page"
-                         : "check --base-url, which for most servers ends with /v1",
-                     "%s answers HTTP %u", url, (unsigned)status);
+        findings_add(
+            findings, HEALTH_WARNING,
+            status >= 500
+                ? "the server was reached, but it answered with an error; see its log or its status page"
+                : "check --base-url, which for most servers ends with /v1",
+            "%s answers HTTP %u", url, (unsigned)status);
     text_free(&obstacle.cause);
     return is_open;
 }
@@ -107,7 +108,7 @@ bool check_route(struct doctor *doctor, struct findings *findings)
     strings_add(&request.box.command, url ? url : "");
 
     bool is_open = doctor_run_in_box(doctor, &request, &result, &error)
-        ? authorizer(url ? url : "", &result, findings)
+        ? judge(url ? url : "", &result, findings)
         : findings_add_error(findings, HEALTH_FAILED, &error,
                              "dsh-airlock --exec true shows whether a box can start");
     run_result_free(&result);

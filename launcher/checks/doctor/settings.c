@@ -87,7 +87,8 @@ static void describe_rules(const struct policy *policy, const char *path, struct
     wording_add_count(&count, allowing, "allow rule");
     if (upstream->has_proxy)
         text_printf(&count, ", through the proxy %s", endpoint_format(&upstream->proxy, proxy));
-    findings_add(findings, HEALTH_GOOD, NULL, "%s, from your choices and %s", text_string(&count), path);
+    findings_add(findings, HEALTH_GOOD, NULL, "%s, from your model, your search service and %s",
+                 text_string(&count), path);
     text_free(&count);
 }
 

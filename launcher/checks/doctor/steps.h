@@ -24,5 +24,5 @@ doctor_step check_permissions, check_choices, check_allowlist, check_model, chec
 doctor_step check_route;
 
 /* Runs the request in a box, and frees it. Fails unless the command succeeds; `result` is to be freed. */
-bool doctor_run_in_box(const struct doctor *doctor, struct run_request *request, struct run_result *result,
-                       struct error *error);
+MUST_CHECK bool doctor_run_in_box(const struct doctor *doctor, struct run_request *request,
+                                  struct run_result *result, struct error *error);

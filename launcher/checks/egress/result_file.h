@@ -4,5 +4,5 @@
 #include "launcher/paths/boundary.h"
 
 /* Makes the folder. In the workspace or either home it follows no link, and replaces what is in the way. */
-bool result_file_write(const struct boundary *boundary, const char *name, struct cursor content,
-                       struct error *error);
+MUST_CHECK bool result_file_write(const struct boundary *boundary, const char *name, struct cursor content,
+                                  struct error *error);

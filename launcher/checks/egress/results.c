@@ -47,7 +47,7 @@ void results_add(struct results *results, const struct egress_test *test, const 
     check.detail = text_string(&detail);
     checks_add(&results->report.checks, check);
     if (results->summary && result->run.log)
-        series_add_run(&results->report.series, result->run.log, test->name, NULL);
+        BEST_EFFORT(series_add_run(&results->report.series, result->run.log, test->name, NULL));
     text_free(&detail);
 }
 

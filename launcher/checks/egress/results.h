@@ -14,7 +14,7 @@ struct results {
 };
 
 /* Empties the files, so that no earlier pass is taken for this one's, and a bad name shows at once. */
-bool results_begin(const struct results *results, struct error *error);
+MUST_CHECK bool results_begin(const struct results *results, struct error *error);
 void results_add(struct results *results, const struct egress_test *test, const struct test_result *result);
-bool results_write(struct results *results, struct error *error);
+MUST_CHECK bool results_write(struct results *results, struct error *error);
 void results_free(struct results *results);

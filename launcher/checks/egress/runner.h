@@ -22,11 +22,12 @@ struct test_result {
 };
 
 /* Finds all that is wrong with the two files. Close the trial whatever the result. */
-bool test_runner_open(struct test_runner *runner, const char *path, bool is_draft,
-                      const struct run_paths *paths, const struct run_request *shared, struct error *error);
+MUST_CHECK bool test_runner_open(struct test_runner *runner, const char *path, bool is_draft,
+                                 const struct run_paths *paths, const struct run_request *shared,
+                                 struct error *error);
 /* False if the command could not be run, as for run_in_box(). Free the result either way. */
-bool test_runner_run(struct test_runner *runner, const struct egress_test *test, struct test_result *result,
-                     struct error *error);
+MUST_CHECK bool test_runner_run(struct test_runner *runner, const struct egress_test *test,
+                                struct test_result *result, struct error *error);
 void test_runner_close(struct test_runner *runner);
 
 void test_result_free(struct test_result *result);

@@ -38,6 +38,6 @@ struct egress_suite {
 
 /* `path` must outlive the suite. With `is_draft`, a `run` need not assert anything yet. Errors start with
  * FILE:LINE. Free the suite whatever the result. */
-bool suite_parse(struct egress_suite *suite, const char *path, struct cursor source, bool is_draft,
-                 struct error *error);
+MUST_CHECK bool suite_parse(struct egress_suite *suite, const char *path, struct cursor source, bool is_draft,
+                            struct error *error);
 void suite_free(struct egress_suite *suite);

@@ -14,7 +14,7 @@ struct fakes {
 };
 
 /* Writes both files in `folder`. Stop the fakes whatever the result. */
-bool fakes_start(struct fakes *fakes, const char *folder, struct error *error);
+MUST_CHECK bool fakes_start(struct fakes *fakes, const char *folder, struct error *error);
 /* A new list of the requests so far. Each is recorded before it is answered. */
 cJSON *fakes_received(const struct fakes *fakes, struct error *error);
 void fakes_stop(struct fakes *fakes);

@@ -25,7 +25,8 @@ struct evidence {
 };
 
 /* Fills in the rest from `result`. The fakes had received `earlier` requests before the turn. */
-bool evidence_gather(struct evidence *evidence, const struct fakes *fakes, int earlier, struct error *error);
+MUST_CHECK bool evidence_gather(struct evidence *evidence, const struct fakes *fakes, int earlier,
+                                struct error *error);
 void evidence_free(struct evidence *evidence);
 
 /* Adds the items with commas between them, or "none". */

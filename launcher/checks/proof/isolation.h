@@ -9,4 +9,4 @@ typedef void paths_fault_injector(struct proof *proof, struct run_paths *next);
 /* Call it once a turn has left a session. Plants files from that workspace, and looks for both from the boxes
  * of a second one; and, as the control, from those of the first. Adds the checks and the logs to the proof.
  * `inject_fault` may be NULL. */
-bool isolation_prove(struct proof *proof, paths_fault_injector *inject_fault, struct error *error);
+MUST_CHECK bool isolation_prove(struct proof *proof, paths_fault_injector *inject_fault, struct error *error);

@@ -27,5 +27,5 @@ struct proof {
 
 /* Touches nothing of the user's, and drops their company proxy from this process's environment.
  * Close the proof whatever the result. */
-bool proof_open(struct proof *proof, struct error *error);
+MUST_CHECK bool proof_open(struct proof *proof, struct error *error);
 void proof_close(struct proof *proof);

@@ -7,4 +7,4 @@
 
 /* Adds a check for each group of probes and one for them all, and the logs. It comes after the turns, since
  * it leaves files in their workspace. `run` may be NULL. */
-bool selftest_step_take(struct proof *proof, selftest_runner *run, struct error *error);
+MUST_CHECK bool selftest_step_take(struct proof *proof, selftest_runner *run, struct error *error);

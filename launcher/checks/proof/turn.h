@@ -28,5 +28,5 @@ typedef void turn_fault_injector(struct proof *proof, struct launch *launch, str
 
 /* Runs the turn, and adds its checks and its log to the proof. False if dsh could not be started.
  * `inject_fault` may be NULL. */
-bool turn_take(struct proof *proof, const struct turn *turn, turn_fault_injector *inject_fault,
-               struct error *error);
+MUST_CHECK bool turn_take(struct proof *proof, const struct turn *turn, turn_fault_injector *inject_fault,
+                          struct error *error);

@@ -20,8 +20,8 @@ struct fixtures {
 };
 
 /* Drops the user's company proxy from this process's environment. Clear the fixtures whatever the result. */
-bool fixtures_set_up(struct fixtures *fixtures, const struct run_paths *paths, const char *home,
-                     struct error *error);
+MUST_CHECK bool fixtures_set_up(struct fixtures *fixtures, const struct run_paths *paths, const char *home,
+                                struct error *error);
 void fixtures_tear_down(struct fixtures *fixtures);
 
 /* The target with ~ or a variable at its start replaced, allocated. NULL where the variable is not set. */

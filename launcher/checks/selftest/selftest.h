@@ -20,7 +20,7 @@ struct selftest {
 
 /* The boxes are those that `like` would get, but for its command and its rules. False if one could not be
  * built. Free the self-test whatever the result. */
-bool selftest_run(struct selftest *selftest, const struct run_paths *paths, const struct run_request *like,
-                  struct error *error);
+MUST_CHECK bool selftest_run(struct selftest *selftest, const struct run_paths *paths,
+                             const struct run_request *like, struct error *error);
 size_t selftest_count(const struct selftest *selftest, enum check_result result);
 void selftest_free(struct selftest *selftest);

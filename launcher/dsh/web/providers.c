@@ -62,7 +62,7 @@ static bool user_agrees(const struct provider_review *review, const struct model
     tell_user("allow %s%s%s to receive your prompts, the files that the agent reads, and %s?",
               model->provider, model->base_url ? " at " : "'s API", model->base_url ? model->base_url : "",
               model->key);
-    return terminal_ask("to allow it; Enter does not", words, COUNT_OF(words))
+    return terminal_ask("to allow it, or press Enter to refuse", words, COUNT_OF(words))
         || fail(error, "you did not allow it");
 }
 

@@ -73,7 +73,7 @@ static cJSON *read_draft(const struct setup *setup, struct error *error)
         : NULL;
 
     if (draft && !cJSON_IsObject(draft)) {
-        fail(error, "they are no map of sections");
+        fail(error, "they are not a YAML map of sections");
         cJSON_Delete(draft);
         draft = NULL;
     }
@@ -102,7 +102,7 @@ static cJSON *validate(const struct setup *setup, const cJSON *draft)
 
     settings_remove_deepseek(settings, setup->traps, &deepseek);
     for (size_t i = 0; i < deepseek.count && i < SHOWN_CHANGE_LIMIT; i++)
-        tell_user("\"%s\" faces DeepSeek, and is not kept", deepseek.items[i]);
+        tell_user("\"%s\" points at DeepSeek, so it was not saved", deepseek.items[i]);
     for (size_t i = 0; i < undone.count && i < SHOWN_CHANGE_LIMIT; i++) {
         struct text place = {0};
 
@@ -167,7 +167,7 @@ static bool ask_about_key(const char *name)
     static const char *const words[] = {"no", NULL};
 
     tell_user("dsh left the key %s. Did you type it into the page yourself?", name);
-    return terminal_ask("to allow it into the store; Enter does not", words, COUNT_OF(words));
+    return terminal_ask("to store it, or press Enter to refuse", words, COUNT_OF(words));
 }
 
 static bool decline_key(const char *name)

@@ -12,7 +12,7 @@ struct ui {
 };
 
 /* Once the box has started, the sign-in URL is printed and opened. The caller adds choices_rules(). */
-bool ui_prepare(struct ui *ui, const struct choices *choices, struct run_request *request,
-                struct error *error);
+MUST_CHECK bool ui_prepare(struct ui *ui, const struct choices *choices, struct run_request *request,
+                           struct error *error);
 /* What DSH_PORT says; 0 where it is not set. */
-bool ui_read_port(uint16_t *port, struct error *error);
+MUST_CHECK bool ui_read_port(uint16_t *port, struct error *error);

@@ -56,12 +56,12 @@ bool deleter_make_call(const struct rights *rights, const struct call *call);
 /* `*fd` becomes what the caller is to get, or stays -1. */
 bool git_writer_make_call(const struct call *call, int *fd);
 /* Takes over the writable mounts that the back end's `enter` has left open. What it is given must last. */
-bool git_writer_open(const struct guest_rules *rules, struct error *error);
+MUST_CHECK bool git_writer_open(const struct guest_rules *rules, struct error *error);
 
 /* Starts the thread, before Landlock so that it stays clear of that. The rules must last. */
-bool mediator_start(const struct guest_rules *rules, struct error *error);
+MUST_CHECK bool mediator_start(const struct guest_rules *rules, struct error *error);
 /* Has it serve git's processes and, with `traps_all`, this thread and all its children. */
-bool mediator_listen(bool traps_all, struct error *error);
+MUST_CHECK bool mediator_listen(bool traps_all, struct error *error);
 
 /* In a process that is to be served as git is. */
 void mediator_act_as_git(void);

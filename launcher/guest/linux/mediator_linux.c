@@ -363,7 +363,7 @@ bool mediator_is_possible(void)
     struct text scope = {0};
 
     if (known < 0) {
-        file_read("/proc/sys/kernel/yama/ptrace_scope", 64, &scope, NULL);
+        BEST_EFFORT(file_read("/proc/sys/kernel/yama/ptrace_scope", 64, &scope, NULL));
         known = *text_string(&scope) < '2'
             && syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, FILTER_FLAGS, NULL) != 0 && errno == EFAULT
             && (prctl(PR_GET_SECCOMP) == 0 || can_load_filter());

@@ -86,10 +86,10 @@ static bool cover_sockets(struct box_plan *plan, struct error *error)
     if (!exposes_sockets())
         return true;
 
-    bool is_listed =
-        file_read("/proc/net/unix", PROC_FILE_LIMIT, &list, error)
-        || fail_within(
-            error, "this kernel's box can be kept only from the sockets that it lists, so nothing was run");
+    bool is_listed = file_read("/proc/net/unix", PROC_FILE_LIMIT, &list, error)
+        || fail_within(error,
+                       "cannot list this machine's Unix sockets, and this kernel needs that list to hide "
+                       "them from the box, so nothing was run");
     for (rest = text_cursor(&list); cursor_take_item(&rest, '\n', &line);) {
         if (!cursor_take_until(&line, " /", &columns))
             continue;
@@ -236,8 +236,9 @@ static bool enter(const void *owner, struct descriptors *kept, struct error *err
         return true;
     return errno == ENOSYS
         && fail(error,
-                "the box needs Linux 5.12 or later, and its calls openat2 and mount_setattr; on such a "
-                "kernel, check the container's seccomp profile, or the service's RestrictSUIDSGID");
+                "the box needs Linux 5.12 or later, with the system calls openat2 and mount_setattr. If your "
+                "kernel is new enough, a container's seccomp profile or a service's RestrictSUIDSGID may be "
+                "blocking them");
 }
 
 static bool setting_is(const char *path, const char *value)

@@ -4,32 +4,33 @@
 #include "launcher/sandbox/backend.h"
 
 /* Writes the compiled filter to `fd`. */
-bool seccomp_write_filter(int fd, struct error *error);
+MUST_CHECK bool seccomp_write_filter(int fd, struct error *error);
 
 /* Fails, with the rule's origin, if Linux cannot enforce a plan's `rights`. */
-bool rights_check(const struct rights *rights, struct error *error);
+MUST_CHECK bool rights_check(const struct rights *rights, struct error *error);
 /* Among mounts that are not the host's, before root_make(). */
-bool rights_mount(const struct rights *rights, struct error *error);
+MUST_CHECK bool rights_mount(const struct rights *rights, struct error *error);
 
 /* These give this process the right to mount, among mounts that are not the host's. They set errno. */
 bool namespaces_make(void);
 bool namespaces_join(const struct shared_namespaces *shared);
 
 /* Mounts the box's whole file system at the plan's `root`. */
-bool root_make(const struct box_plan *plan, struct error *error);
+MUST_CHECK bool root_make(const struct box_plan *plan, struct error *error);
 /* Adds, for each of these folders, a writable mount that is attached nowhere. */
-bool mounts_copy_writable(const struct strings *folders, struct descriptors *mounts, struct error *error);
+MUST_CHECK bool mounts_copy_writable(const struct strings *folders, struct descriptors *mounts,
+                                     struct error *error);
 /* Sets errno. */
 bool mount_on_itself(const char *path, bool is_executable);
 
 /* For a process with every capability over the box's network. Makes every address lead to the box itself, and
  * gives the proxy the sockets on which it sees lookups and attempts that go round it. */
-bool capture_set_up(int proxy_channel, struct error *error);
+MUST_CHECK bool capture_set_up(int proxy_channel, struct error *error);
 
 /* As backend.h has them. */
-bool netns_choose_port(struct box_plan *plan, int proxy_channel, struct error *error);
-bool netns_connect(const struct box_plan *plan, int network, int proxy_channel, pid_t *helper,
-                   struct error *error);
+MUST_CHECK bool netns_choose_port(struct box_plan *plan, int proxy_channel, struct error *error);
+MUST_CHECK bool netns_connect(const struct box_plan *plan, int network, int proxy_channel, pid_t *helper,
+                              struct error *error);
 void shared_namespaces_name(struct shared_namespaces *shared, const char *state);
-bool shared_namespaces_open(struct shared_namespaces *shared, struct error *error);
+MUST_CHECK bool shared_namespaces_open(struct shared_namespaces *shared, struct error *error);
 void shared_namespaces_close(struct shared_namespaces *shared);

@@ -37,14 +37,14 @@ static bool check_rule(const struct rights *rights, const struct path_rule *rule
 {
     if (rule_needs_landlock(rule) && !landlock_handles(ACCESS_REFER))
         return fail(error,
-                    "this kernel cannot limit create, delete or execute in %s: that needs Linux 5.19 "
-                    "or later, with Landlock turned on",
+                    "this kernel cannot enforce a rule on create, delete or execute in %s. That needs Linux "
+                    "5.19 or later, with Landlock turned on",
                     rule->path);
     if (rule_writes_but_denies(rule, RIGHT_CREATE) && would_inherit(rights, rule, RIGHT_CREATE)
         && is_folder(rule->path))
         return fail(error,
-                    "Linux cannot keep %s writable but closed to new files, since a folder above it "
-                    "takes them; allow create there, or deny write too",
+                    "Linux cannot deny create in %s while it is writable, because a folder above it allows "
+                    "create; allow create there, or deny write too",
                     rule->path);
     if (would_inherit(rights, rule, RIGHT_EXECUTE)
         && (path_is_within("/usr/bin", rule->path) || path_is_within("/usr/lib", rule->path)))
