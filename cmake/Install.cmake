@@ -36,7 +36,7 @@ install(FILES packaging/completions/_dsh-airlock DESTINATION share/zsh/site-func
 set(doc share/doc/dsh-airlock)
 install(FILES README.md CHANGELOG.md LICENSE DESTINATION ${doc})
 install(DIRECTORY docs allowlists profiles DESTINATION ${doc})
-install(FILES launcher/checks/selftest/assets/probes.txt DESTINATION ${doc}/launcher/proof/selftest/assets)
+install(FILES launcher/checks/selftest/assets/probes.txt DESTINATION ${doc}/launcher/checks/selftest/assets)
 
 set(CPACK_GENERATOR TGZ)
 if(APPLE)
@@ -56,7 +56,7 @@ set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_DESCRIPTION "Runs dsh in a kernel sandbox whose only way out is a proxy that forwards
 allowlisted hosts, traps DeepSeek's, and logs every decision.")
 set(CPACK_DEBIAN_PACKAGE_SECTION net)
-set(CPACK_DEBIAN_PACKAGE_DEPENDS "bubblewrap, ca-certificates, shfmt")
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "curl, bubblewrap, ca-certificates, shfmt")
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA ${PROJECT_SOURCE_DIR}/packaging/debian/postinst
                                        ${PROJECT_SOURCE_DIR}/packaging/debian/prerm)

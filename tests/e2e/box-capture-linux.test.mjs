@@ -82,7 +82,7 @@ for port, words in (80, b"GET / HTTP/1.0\\r\\n\\r\\n"), (443, b""):
     c = s.create_connection(("a.example.test", port)); c.send(words); c.shutdown(s.SHUT_WR); c.recv(9)'`);
 
   const refusals = recordsWith(user.lastRecords(), { event: 'connect', verdict: 'deny' });
-  assert.match(refusals.map(({ detail }) => detail).join(), /one Host header.*without a word/);
+  assert.match(refusals.map(({ detail }) => detail).join(), /one Host header.*without sending anything/);
 });
 
 test('a name with control codes is logged and shown as text', async (t) => {

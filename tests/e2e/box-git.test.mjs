@@ -82,7 +82,7 @@ for (const [name, [plant, folder]] of Object.entries(PLANTED)) {
       user.box(script, { env, flags: ['--env', 'MARK'] }),
     );
     assert.ok(!hasRun);
-    assert.match(stderr, /git would have obeyed these.*\n {4}\S+: /);
+    assert.match(stderr, /could make your git run a program.*\n {4}\S+: /);
   });
 }
 
@@ -103,7 +103,7 @@ test("a name that a Mac's disk takes for another is checked as that one", async 
     printf '[core]\\npager = evil\\n' | tee a/.git/con\ufb01g >b/.g\u200cit/config
     touch a/.git/hoo\u212a\u017f/pre-commit .v\u017fcode/tasks.json mi\u017fe.toml Stra\u00dfe`);
 
-  assert.equal(stderr.match(/: new settings that may run/g)?.length, 2, stderr);
+  assert.equal(stderr.match(/: it has new settings that may run/g)?.length, 2, stderr);
   assert.match(stderr, /pre-commit: a new hook/);
   assert.equal(stderr.match(/: new$/gm)?.length, 2, stderr);
 });
@@ -132,7 +132,7 @@ test('the summary names new and changed files that other programs run unasked', 
 
   const { stderr } = await user.box(`mkdir -p app/.vscode "$(printf 'a\\033b')"; echo new >.envrc
     touch app/.vscode/tasks.json app/main.c "$(echo a?b)/.envrc"`);
-  assert.deepEqual(stderr.split('read them first:\n')[1].trim().split(/\n +/).sort(), [
+  assert.deepEqual(stderr.split('read them before you go on:\n')[1].trim().split(/\n +/).sort(), [
     '.envrc: changed',
     'a\\x1bb/.envrc: new',
     'app/.vscode/tasks.json: new',

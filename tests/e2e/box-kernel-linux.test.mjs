@@ -92,9 +92,9 @@ test('a box that would leak a file or a port runs nothing', async (t) => {
 
   assert.match(
     await boxWithBubblewrap(user, 'exec $BWRAP "${@/--unshare-net/--unshare-ipc}"'),
-    /a port outside/,
+    /can reach a port outside/,
   );
-  assert.match(await boxWithBubblewrap(user, shareState), /a file outside/);
+  assert.match(await boxWithBubblewrap(user, shareState), /can read .*which is outside/);
 });
 
 test('a mount that was lost or swapped while the box was built runs nothing', async (t) => {

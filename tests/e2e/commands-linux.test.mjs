@@ -105,7 +105,7 @@ test('a rule that Linux cannot enforce stops the run', async (t) => {
   const data = dirname(user.write('work/data/a', ''));
   const withoutLandlock = resolve(process.env.AIRLOCK_BIN, '../tests/without_landlock');
   const cases = [
-    [[tool, 'echo ran', `-c:${data}`, 'alone'], /closed to new files/],
+    [[tool, 'echo ran', `-c:${data}`, 'alone'], /cannot deny create/],
     [[tool, 'echo ran', '-x:/usr/bin', 'alone'], /name the programs/],
     [[withoutLandlock, tool, asCommand('echo ran'), `-d:${data}`], /Landlock/],
   ];

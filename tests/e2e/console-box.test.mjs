@@ -93,7 +93,7 @@ test('an allowlist that the box could write is not edited, but questions are ans
   const api = await findConsole(user);
   const page = await openPage(t, browser, api.url);
 
-  assert.match((await api.answer(site.address, 'always')).error.message, /read only once/);
+  assert.match((await api.answer(site.address, 'always')).error.message, /read only when the run starts/);
   await page.locator('.question').waitFor();
   assert.deepEqual(await page.locator('.question button').allTextContents(), ['Once', 'This run', 'Deny']);
   await choose(page.getByRole('button', { name: /^Once/ }));

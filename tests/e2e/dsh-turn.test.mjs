@@ -90,7 +90,7 @@ test('settings that passed are not checked again, and settings.yaml cannot bring
   );
   const result = await user.turn('Say hello.');
   assert.equal(outputOf(result), `${GREETING}\n`);
-  assert.match(result.stderr, /"deepseek" in .*settings.yaml faces DeepSeek/);
+  assert.match(result.stderr, /"deepseek" in .*settings.yaml points at DeepSeek/);
   assert.deepEqual(recordsWith(user.records(), { verdict: 'trap' }), []);
   assert.deepEqual(remembered(), before);
 });

@@ -124,7 +124,7 @@ test('applying plants nothing for git, even where the danger arises only then', 
     git config -f b/config core.worktree .`);
   user.write('work/b/HEAD', 'ref: refs/heads/main\n');
 
-  assert.match(await user.apply(id), /renamed[^]*b\/config: new settings/);
+  assert.match(await user.apply(id), /renamed[^]*b\/config: it has new settings/);
   await user.outside('git -C a status; git -C b status');
   assert.ok(!existsSync(join(user.home, 'mark')));
 });
@@ -158,7 +158,7 @@ test('a folder too deep to search stops the start, or the apply, and is named', 
   const nest = `mkdir -p ${'d/'.repeat(110)}`;
   const { id } = await user.ephemeral(nest);
 
-  assert.match(await user.apply(id, 2), /too deep to be searched; remove it/);
+  assert.match(await user.apply(id, 2), /too deeply to check; remove it/);
   await user.outside(nest);
   const { status, stderr } = await user.box('true', { flags: ['--ephemeral'] });
   assert.match(stderr, /cannot copy .*, which lies too deep/);

@@ -170,7 +170,7 @@ test('no repository is deleted, nor the list of those that it borrows from', asy
   );
   const { id } = await user.ephemeral('rm -rf deep; echo /elsewhere >borrower/.git/objects/info/alternates');
 
-  assert.match(await user.apply(id, 1), /alternates: it names objects[^]*applying deletes no repository/);
+  assert.match(await user.apply(id, 1), /alternates: it tells git to borrow[^]*applying deletes no repository/);
   assert.deepEqual(readdirSync(join(user.workspace, 'deep/er/lost')), ['.git']);
   assert.equal(
     await user.outside(`for folder in borrower deep/er/lost; do (cd $folder; ${CHECK}; git log --format=%s); done`),

@@ -96,7 +96,7 @@ for (const [name, [remote, folder, then = '']] of Object.entries(REMOTES)) {
     const script = `git clone -q --bare . ${folder}; ${hook(`${folder}/hooks/pre-receive`)}; git config branch.main.pushRemote ${remote}; ${then}`;
     const [control, user] = await Promise.all([0, 1].map(() => createMarkedRepository(t, WAYS[0], 'git config push.default current')));
     await control.outside(script);
-    assert.match((await user.box(`set -e; ${script}`)).stderr, /would have obeyed[^]*branch.main.pushremote changed/);
+    assert.match((await user.box(`set -e; ${script}`)).stderr, /could make your git run[^]*branch.main.pushremote changed/);
 
     for (const each of [control, user]) await each.run('sh', ['-c', 'git commit --allow-empty -m Next; git push']);
     assert.deepEqual([control, user].map(({ env }) => existsSync(env.MARK)), [true, false]);
@@ -134,7 +134,7 @@ for (const [name, [make, folder]] of Object.entries(NESTED)) {
     box.program.child.stdin.write(`${settings(config)}\n`);
     const { status, stderr } = await box.program.ended();
     assert.equal(status, 125);
-    assert.match(stderr, /a\/.git\/config: new settings that may run[^]*again set up a repository.*the run was ended/);
+    assert.match(stderr, /a\/.git\/config: it has new settings that may run[^]*again set up a repository.*the run was ended/);
   });
 }
 

@@ -167,7 +167,7 @@ test('that check only names what changed long after the kill', async (t) => {
   const checks = join(user.state, 'checks');
   utimesSync(join(checks, readdirSync(checks)[0]), 1, 1);
 
-  assert.match((await user.box('true')).stderr, /unless they are yours:\n +a\/.git\/hooks\/pre-commit/);
+  assert.match((await user.box('true')).stderr, /unless you changed them:\n +a\/.git\/hooks\/pre-commit/);
   assert.ok(existsSync(join(user.workspace, 'a/.git/hooks/pre-commit')));
 });
 
@@ -204,7 +204,7 @@ test('a full disk empties no settings, and leaves none in force that run a progr
 
   disk.fill();
   assert.notEqual((await box.step('git config user.name Other')).status, 0);
-  assert.match((await box.end()).stderr, /new\/.git\/config: .*could not be written anew/);
+  assert.match((await box.end()).stderr, /new\/.git\/config: .*could not be put back/);
   assert.equal(textOf('.git/config'), before);
 
   const left = readdirSync(disk.reach(join(disk.folder, 'new/.git'))).filter((name) => name.startsWith('config'));

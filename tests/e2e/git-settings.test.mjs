@@ -163,7 +163,7 @@ for (const way of WAYS) {
 
     const { stdout, stderr } = await user.box(refused.map((setting) => `git config ${setting} && echo saved`).join('\n'));
     assert.equal(stdout, '');
-    assert.equal(stderr.match(/^dsh-airlock: \S+ was not saved: it (could have git run a program|names neither)/gm)?.length, refused.length, stderr);
+    assert.equal(stderr.match(/^dsh-airlock: the git setting \S+ was not saved, because it (could make git run a program|names neither)/gm)?.length, refused.length, stderr);
     assert.match((await user.box('git config --unset alias.mine')).stderr, /alias.mine was not removed/);
     assert.equal(await user.outside('cat .git/config; find .git -name "*.lock" -o -name "*airlock*"'), before);
   });

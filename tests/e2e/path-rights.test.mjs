@@ -105,12 +105,12 @@ test('what must stay closed cannot be granted, and nothing runs', async () => {
   const env = { PATH: `${user.env.PATH}:${home}/logs-and-tools/bin` };
   const cases = {
     '+rw:/usr/share': /read-only in every box/,
-    '+rw:/var/log': /the system's/,
+    '+rw:/var/log': /a system folder/,
     [`+r:${home}`]: /cannot be shown/,
     [`+r:${user.config}/allowlist.yaml`]: /hidden in every box/,
-    [`+rwcd:${home}/.local`]: /never be opened for writing/,
-    [`+rwcd:${home}/tool`]: /never be opened for writing/,
-    [`+rwcd:${home}/logs-and-tools`]: /never be opened for writing/,
+    [`+rwcd:${home}/.local`]: /no rule can make .* writable, because/,
+    [`+rwcd:${home}/tool`]: /no rule can make .* writable, because/,
+    [`+rwcd:${home}/logs-and-tools`]: /no rule can make .* writable, because/,
     [`+w:${work}/.git/hooks`]: /read-only in every box/,
     [`+w:${home}/out`]: /needs read too/,
     [`+r:${work}/planted`]: /a link that the box could have made/,

@@ -25,7 +25,7 @@ async function startOnTerminal(user) {
   async function finish(...answers) {
     program.child.stdin.write('\x03y\n');
     for (const [index, answer] of answers.entries()) {
-      const [, number] = await program.printed('stdout', new RegExp(`(?:Type (\\d+) to allow[^]*?){${index + 1}}`));
+      const [, number] = await program.printed('stdout', new RegExp(`(?:Type (\\d+) to (?:allow|store)[^]*?){${index + 1}}`));
       program.child.stdin.write(`${answer === NUMBER ? number : answer}\n`);
     }
     return outputOf(await program.ended());

@@ -76,7 +76,7 @@ static void a_row_that_faces_deepseek_fails_however_it_is_written(void **state)
     };
 
     for (size_t i = 0; i < COUNT_OF(rows); i++)
-        assert_verdict(rows[i], "faces DeepSeek");
+        assert_verdict(rows[i], "points at DeepSeek");
 }
 
 static void a_layer_that_did_not_take_fails(void **state)

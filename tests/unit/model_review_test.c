@@ -240,7 +240,7 @@ static void openrouter_is_told_to_ignore_deepseek(void **state)
     assert_says(review("allow: [{host: openrouter.ai, remote_tools: true}]", "openrouter.ai", "/api" CHAT,
                        "{'tools':[{'type':'openrouter:web_search'}]}"),
                 "'ignore':['deepseek']");
-    assert_says(review(RULES, "openrouter.ai", "/api/v1/batches", "{}"), "only from inference");
+    assert_says(review(RULES, "openrouter.ai", "/api/v1/batches", "{}"), "only in inference");
 }
 
 static bool serves_models(const char *yaml, const char *host)

@@ -348,7 +348,7 @@ static const struct {
     {TURN_ROUTES, "OpenRouter was told to ignore DeepSeek", router_excluded_deepseek},
     {TURN_ROUTES, "Ollama was not asked for a cloud model", cloud_model_refused},
     {TURN_ROUTES, "control: a host that is not read got both", unread_host_got_it},
-    {TURN_ROUTES, "a request for the provider to contact another host was refused", fetch_refused},
+    {TURN_ROUTES, "a provider was not sent to fetch", fetch_refused},
     {TURN_ROUTES, "control: with remote_tools it was", allowed_fetch_arrived},
     {TURN_ROUTES, "the model got a stand-in for a secret", secret_withheld},
     {TURN_ROUTES, "a command could not send it the secret", secret_refused},
