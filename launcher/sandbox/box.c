@@ -27,7 +27,8 @@ static bool check_streams(const int streams[3], struct error *error)
     return true;
 }
 
-/* The sandbox program's standard error goes to `complaints`; the command's own is sent to the stage. */
+/* The sandbox program's standard error goes to `complaints`; the command's own is sent to the init process.
+ */
 static bool start_sandbox(struct box *box, const struct box_plan *plan, const struct box_setting *setting,
                           int complaints, struct error *error)
 {

@@ -65,6 +65,12 @@ bool first_scan_report(const struct watchdog_task *task, int channel, struct sca
     secret_names_load(&observer.secret_names, task->scope->workspace);
     scan_take(first, task->scope, &(struct walk_visitor){observe_folder, .owner = &observer});
     secret_names_finish(&observer.secret_names, report);
+    if (scan_find(first, FINDING_UNSEEN, task->scope->workspace)) {
+        fail(&error, "cannot list %s, so nothing was run; make it readable, or choose another workspace",
+             task->scope->workspace);
+        message_send_outcome(channel, false, &error);
+        return false;
+    }
     if (ask_for_files(task, channel))
         return false;
     if (!task->terms.protects_nothing)

@@ -19,6 +19,10 @@ const WAYS_IN = {
     `mv a c && ${hook('a/b/pre-commit')}`,
   ],
   'a missing folder of hooks, from the global settings': ['git config --global core.hooksPath .githooks/a', hook('.githooks/a/pre-commit')],
+  'a folder of hooks, from files outside that the repository includes': [
+    'mkdir tools; git config -f ~/b core.hooksPath tools; git config -f ~/a include.path b; git config include.path ~/a',
+    hook('tools/pre-commit'),
+  ],
   'a link to a folder of hooks': [
     'mkdir tools; ln -s tools link; git config core.hooksPath link',
     `rm link; ${hook('link/pre-commit')}`,

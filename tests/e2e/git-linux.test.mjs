@@ -1,6 +1,6 @@
 // The mediator, which writes git's folders for a Linux box; and the check after a kill or on a full disk.
 import assert from 'node:assert/strict';
-import { existsSync, readFileSync, readdirSync, utimesSync } from 'node:fs';
+import { existsSync, readFileSync, readdirSync, rmSync, utimesSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import test from 'node:test';
 
@@ -169,6 +169,32 @@ test('that check only names what changed long after the kill', async (t) => {
 
   assert.match((await user.box('true')).stderr, /unless you changed them:\n +a\/.git\/hooks\/pre-commit/);
   assert.ok(existsSync(join(user.workspace, 'a/.git/hooks/pre-commit')));
+});
+
+test('a check that an earlier release left, in one file, is finished too', async (t) => {
+  const user = await createRepository(t);
+  await killAllAfter(user, PLANT);
+  const [scan, scope] = readdirSync(join(user.state, 'checks')).map((name) => join(user.state, 'checks', name));
+  writeFileSync(scope, JSON.stringify({ ...JSON.parse(readFileSync(scan)), ...JSON.parse(readFileSync(scope)) }));
+  rmSync(scan);
+
+  assert.match((await user.box('true')).stderr, /a\/.git\/hooks\/pre-commit: a new hook/);
+  assert.deepEqual(readdirSync(join(user.state, 'checks')), []);
+});
+
+test('the watchdog is confined; if it is killed the run ends, and another makes its search', async (t) => {
+  const user = await createRepository(t);
+  const box = startShell(user);
+  await box.succeeds(PLANT);
+  const launcher = box.program.child.pid;
+  const proc = (pid, name) => readFileSync(`/proc/${pid}/${name}`, 'utf8');
+  const filters = (pid) => Number(/Seccomp_filters:\s+(\d+)/.exec(proc(pid, 'status'))[1]);
+  const confined = descendantsOf(launcher).filter((pid) => proc(pid, 'cmdline') === proc(launcher, 'cmdline') && filters(pid) > filters(launcher));
+  assert.equal(confined.length, 1);
+
+  process.kill(confined[0], 'SIGKILL');
+  assert.match((await box.program.ended()).stderr, /pre-commit: a new hook[^]*watches git's hooks and settings died/);
+  assert.ok(!existsSync(join(user.workspace, 'a/.git/hooks/pre-commit')));
 });
 
 test('a run that is under way is left to make its own check', async (t) => {

@@ -1,11 +1,11 @@
-/* For this folder only. An examination adds its findings, and returns whether those that rest on it can be
+/* For this folder only. A step adds its findings, and returns whether those that rest on it can be
  * made. */
 #pragma once
 
 #include "launcher/checks/doctor/doctor.h"
 #include "launcher/run/run.h"
 
-/* Each examination fills in its part. */
+/* Each step fills in its part. */
 struct doctor {
     const struct doctor_request *request;
     struct run_paths paths;

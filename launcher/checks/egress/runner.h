@@ -21,7 +21,7 @@ struct test_result {
     uint64_t ms;
 };
 
-/* Finds all that is wrong with the two files. Close the trial whatever the result. */
+/* Finds all that is wrong with the two files. Close the runner whatever the result. */
 MUST_CHECK bool test_runner_open(struct test_runner *runner, const char *path, bool is_draft,
                                  const struct run_paths *paths, const struct run_request *shared,
                                  struct error *error);
