@@ -36,6 +36,7 @@ const FAILURES = [
   ['tavily', 433, {}, /quota is used up/],
   ['searxng', 403, '<h1>Forbidden</h1>', /JSON output is turned off/],
   ['searxng', 403, { error: { message: 'a deny rule matches' } }, /a deny rule matches/],
+  ['searxng', 429, 'Too Many Requests', /pass_ip in its limiter.toml/],
   ['searxng', 200, '<h1>Sign in</h1>', /no results.*Sign in/],
 ];
 
@@ -69,6 +70,8 @@ test("requests keep to each vendor's format and limits", async (t) => {
   assert.deepEqual(JSON.parse(tavily.body), { query: 'a&b ü', max_results: 20 });
   assert.equal(tavily.headers.authorization, 'Bearer placeholder');
   assert.equal(searxng.url, '/search?q=a%26b+%C3%BC&format=json');
+  const limiter = { accept: /text\/html/, 'accept-encoding': /gzip/, 'accept-language': /./, connection: /keep-alive/ };
+  for (const [name, wanted] of Object.entries(limiter)) assert.match(searxng.headers[name], wanted);
 });
 
 test('a limit of one search a second is waited out', async (t) => {
@@ -86,6 +89,26 @@ test('fetch follows a redirect, and reads the encoding that the page names', asy
     body: { kind: 'html', content: 'café' },
     truncated: false,
   });
+});
+
+test('fetch finds the encoding where a browser does', async (t) => {
+  const pages = [
+    ['text/html', '<meta charset="Shift_JIS">\x93\xfa\x96\x7b', '日本'],
+    ['text/html', `${' '.repeat(65_000)}<META http-equiv=Content-Type content='text/html; charset=gbk'>\xd6\xd0`, '中'],
+    ['text/html', '<!-- <meta charset=gbk> --><meta charset = windows-1251>\xe4\xe0', 'да'],
+    ['application/rss+xml', '<?xml version="1.0" encoding="ISO-8859-1"?>\xe9', 'é'],
+    ['text/html; charset=utf-8', '<meta charset=gbk>\xc3\xa9', 'é'],
+    ['text/html; charset=none', '<meta charset=nonsense><meta charset=utf-16>\xc3\xa9', 'é'],
+    ['text/plain', '<meta charset=gbk>\xc3\xa9', 'é'],
+    ['text/plain; charset=latin1', '\xff\xfe\xe5\x65', '日'],
+    ['text/html; charset=latin1', '\xef\xbb\xbf\xc3\xa9', 'é'],
+  ];
+  const answers = pages.map(([type, bytes]) => [200, Buffer.from(bytes, 'latin1'), { 'content-type': type }]);
+  const { port } = await answering(t, ...answers);
+  for (const [, , text] of pages) {
+    const { body } = await fetchPage({ url: `http://127.0.0.1:${port}/` });
+    assert.equal(body.content.split('>').at(-1), text);
+  }
 });
 
 test('fetch cuts a page at 5 MB, and refuses what is no page', async (t) => {

@@ -11,7 +11,7 @@ export const inject = ['web'];
  * @typedef {{service: string, command: string, endpoint?: string, keyName?: string}} Config
  * @typedef {{query: string, count: number, key: string}} Query
  * @typedef {{parameters?: Record<string, string>, headers?: Record<string, string>, json?: object}} Request
- * @typedef {'key' | 'quota' | 'rate' | 'format' | undefined} Fault
+ * @typedef {'key' | 'quota' | 'rate' | 'limiter' | 'format' | undefined} Fault
  *
  * @typedef {object} Service
  * @property {(query: Query) => Request} request
@@ -49,13 +49,17 @@ const SERVICES = {
     fault: (status) => /** @type {const} */ ({ 401: 'key', 429: 'rate', 432: 'quota', 433: 'quota' })[status],
   },
   searxng: {
-    request: ({ query }) => ({ parameters: { q: query, format: 'json' } }),
+    // Its limiter refuses a client that does not accept HTML, even one that asks for JSON.
+    request: ({ query }) => ({
+      parameters: { q: query, format: 'json' },
+      headers: { accept: 'application/json, text/html;q=0.1' },
+    }),
     results: (reply) => reply?.results,
     snippet: 'content',
     date: 'publishedDate',
     // A 403 with a JSON error is the proxy's, and says its own reason.
     fault: (status, reply) =>
-      status === 403 && !reply?.error ? 'format' : status === 429 ? 'rate' : undefined,
+      status === 403 && !reply?.error ? 'format' : status === 429 ? 'limiter' : undefined,
   },
 };
 
@@ -64,6 +68,8 @@ const CAUSES = {
   key: ({ command, keyName }) => `it rejected the key; store another with: ${command} --set-key ${keyName}`,
   quota: () => "the plan's quota is used up",
   rate: () => 'its rate limit or quota is exceeded; try again later',
+  limiter: () =>
+    "its limiter lets an address make few JSON searches an hour; add this machine's to pass_ip in its limiter.toml",
   format: () => 'its JSON output is turned off; add json to search.formats in its settings.yml',
 };
 
