@@ -36,8 +36,8 @@ static const struct rule {
     {AUTHORIZER_TO_PROXY, MESSAGE_WITHDRAW, "id:count"},
     {PROXY_TO_AUTHORIZER, MESSAGE_ANSWER, "id:count answer"},
 
-    /* A socket on a Linux box's loopback, or none. */
-    {PROXY_TO_NETNS_HELPER, MESSAGE_SOCKET, "port:count listen:flag"},
+    /* A connection to a Linux box's loopback, or a listener on an address in the box, or neither. */
+    {PROXY_TO_NETNS_HELPER, MESSAGE_SOCKET, "port:count [listen]"},
     {NETNS_HELPER_TO_PROXY, MESSAGE_SOCKET, "[fd]"},
 
     /* The console's edits. See proxy/console/allowlist_writer.h. */

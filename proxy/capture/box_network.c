@@ -4,13 +4,12 @@
 #include "lib/net/socket.h"
 #include "lib/net/timer.h"
 #include "proxy/capture/direct.h"
-#include "proxy/capture/netns_client.h"
+#include "proxy/capture/dns_stub.h"
 #include "proxy/connection/connection.h"
 
 enum { LAST_MOMENTS_MS = 3000 };
 
-static const char *const role_names[] = {
-    [ROLE_PROXY] = "proxy", [ROLE_LOCAL] = "local", [ROLE_CAPTURE] = "capture"};
+static const char *const role_names[] = {[ROLE_PROXY] = "proxy", [ROLE_LOCAL] = "local"};
 
 /* The server has the newest. */
 struct box_network {
@@ -21,6 +20,7 @@ struct box_network {
         struct box_network *network;
         enum role role;
     } roles[COUNT_OF(role_names)];
+    struct capture *capture;
     struct dns_stub *stub;
     struct direct_watch *watches;
     struct netns_helper *helper;
@@ -33,6 +33,7 @@ void box_network_begin(struct server *server, enum source source, bool is_offlin
     *network = (struct box_network){server->box_network, server, {source, is_offline}};
     for (size_t role = 0; role < COUNT_OF(role_names); role++)
         network->roles[role] = (struct endpoint_role){network, (enum role)role};
+    network->capture = capture_create(server, network->from);
     server->box_network = network;
 }
 
@@ -59,6 +60,12 @@ static bool take_listener(struct box_network *network, struct cursor role, int f
     return false;
 }
 
+static void take_helper(struct box_network *network, int fd)
+{
+    network->helper = netns_helper_start(network->server, fd);
+    capture_follow_rules(network->capture, network->helper);
+}
+
 bool box_network_take(struct server *server, struct cursor role, int fd)
 {
     if (!server->box_network)
@@ -66,12 +73,12 @@ bool box_network_take(struct server *server, struct cursor role, int fd)
 
     struct box_network *network = server->box_network;
     if (cursor_equals(role, "dns") && !network->stub)
-        network->stub = dns_stub_start(server, network->from.source, fd);
+        network->stub = dns_stub_start(server, network->from.source, network->capture, fd);
     else if (cursor_equals(role, "direct-tcp") || cursor_equals(role, "direct-udp"))
-        direct_watch_start(&network->watches, server, network->from.source, &network->stub, fd,
+        direct_watch_start(&network->watches, server, network->from.source, network->capture, fd,
                            cursor_ends_with(role, "tcp"));
     else if (cursor_equals(role, "netns-helper") && !network->helper)
-        network->helper = netns_helper_start(server, fd);
+        take_helper(network, fd);
     else if (cursor_equals(role, "publish") && network->helper)
         netns_helper_publish(network->helper, fd);
     else
@@ -83,10 +90,13 @@ void box_network_follow_rules(struct server *server)
 {
     uint16_t ports[LOCAL_PORT_LIMIT];
     size_t count = server->box_network ? policy_local_ports(server->policy, ports, COUNT_OF(ports)) : 0;
+    struct host loopback = host_literal("127.0.0.1");
 
     for (struct box_network *network = server->box_network; network; network = network->earlier) {
+        if (network->helper)
+            capture_follow_rules(network->capture, network->helper);
         for (size_t i = 0; i < count && network->helper; i++) {
-            int fd = netns_helper_listen(network->helper, ports[i]);
+            int fd = netns_helper_listen(network->helper, &loopback.address, ports[i]);
 
             if (fd >= 0)
                 listener_start_service(server, fd, on_client, &network->roles[ROLE_LOCAL]);
@@ -120,6 +130,7 @@ void box_network_finish(struct server *server)
         server->box_network = network->earlier;
         direct_watch_finish(network->watches);
         dns_stub_free(network->stub);
+        capture_free(network->capture);
         netns_helper_free(network->helper);
     }
 }

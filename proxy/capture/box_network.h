@@ -1,6 +1,6 @@
 /* The proxy's sockets for one box, or for all the boxes of dsh's commands. Their roles:
  *
- *   proxy, local, capture   see listener.h; the rest are for Linux alone
+ *   proxy, local            see listener.h; the rest are for Linux alone
  *   dns                     see dns_stub.h
  *   direct-tcp, direct-udp  see direct.h
  *   netns-helper            see netns_client.h
@@ -16,7 +16,7 @@ void box_network_begin(struct server *server, enum source source, bool is_offlin
 /* Takes over the socket if the role is one of these. */
 bool box_network_take(struct server *server, struct cursor role, int fd);
 
-/* After a reload: gives each newly allowed localhost:PORT a listener in the box. */
+/* After a reload: gives each newly allowed port a listener in the box. */
 void box_network_follow_rules(struct server *server);
 /* Before the log is sealed: logs what the box attempted in its last moments, and frees the sockets. */
 void box_network_finish(struct server *server);

@@ -17,7 +17,7 @@ struct attempt {
 struct direct_watch {
     struct direct_watch *next;
     struct server *server;
-    struct dns_stub *const *stub;
+    const struct capture *capture;
     struct event *readable;
     bool is_tcp;
     enum source source;
@@ -26,8 +26,8 @@ struct direct_watch {
 
 static void record(struct direct_watch *watch, const struct attempt *attempt)
 {
-    const char *name = dns_stub_name(*watch->stub, &attempt->address);
-    bool is_captured = name && watch->is_tcp && (attempt->port == 80 || attempt->port == 443);
+    const char *name = capture_name(watch->capture, &attempt->address);
+    bool is_captured = watch->is_tcp && capture_listens(watch->capture, &attempt->address, attempt->port);
     char text[INET6_ADDRSTRLEN];
 
     if (is_captured || address_scope(&attempt->address) == SCOPE_LOOPBACK
@@ -71,12 +71,12 @@ static void on_packets(evutil_socket_t fd, short what, void *watch)
 }
 
 void direct_watch_start(struct direct_watch **list, struct server *server, enum source source,
-                        struct dns_stub *const *stub, int fd, bool is_tcp)
+                        const struct capture *capture, int fd, bool is_tcp)
 {
     struct direct_watch *watch = allocate(sizeof *watch);
 
     *watch = (struct direct_watch){
-        *list,  server, stub, event_new(server->loop, fd, EV_READ | EV_PERSIST, on_packets, watch),
+        *list,  server, capture, event_new(server->loop, fd, EV_READ | EV_PERSIST, on_packets, watch),
         is_tcp, source};
     event_add(watch->readable, NULL);
     *list = watch;

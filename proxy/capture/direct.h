@@ -2,13 +2,13 @@
  * their first packets on raw sockets in the box's network. */
 #pragma once
 
-#include "proxy/capture/dns_stub.h"
+#include "proxy/capture/capture.h"
 
 struct direct_watch;
 
 /* Takes over a non-blocking raw socket, and puts it at the head of a list. For IPv6 it must bring each
- * packet's destination as its only control message. `*stub` may still be NULL. */
+ * packet's destination as its only control message. */
 void direct_watch_start(struct direct_watch **list, struct server *server, enum source source,
-                        struct dns_stub *const *stub, int fd, bool is_tcp);
+                        const struct capture *capture, int fd, bool is_tcp);
 /* Logs what is still waiting, and frees the list. */
 void direct_watch_finish(struct direct_watch *list);

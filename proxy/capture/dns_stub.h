@@ -1,15 +1,12 @@
-/* The name server of a Linux box. It asks nobody: it logs each name and lends it one of a few addresses, on
- * which the proxy listens at ports 80 and 443. */
+/* The name server of a Linux box. It asks nobody: it logs each name, and answers with the address that the
+ * capture lends it. */
 #pragma once
 
-#include "lib/net/capture_address.h"
-#include "proxy/session/server_state.h"
+#include "proxy/capture/capture.h"
 
 struct dns_stub;
 
 /* Takes over a bound, non-blocking UDP socket. */
-struct dns_stub *dns_stub_start(struct server *server, enum source source, int fd);
-/* The name that this address was last lent to; "" for one of the stub's that never was; else NULL. */
-const char *dns_stub_name(const struct dns_stub *stub, const struct address *address);
+struct dns_stub *dns_stub_start(struct server *server, enum source source, struct capture *capture, int fd);
 /* NULL is fine. */
 void dns_stub_free(struct dns_stub *stub);

@@ -29,10 +29,10 @@ struct netns_helper *netns_helper_start(struct server *server, int channel)
 }
 
 /* The helper never waits for anything, so neither does the loop for long. */
-static int ask(struct netns_helper *helper, uint16_t port, bool listens)
+static int ask(struct netns_helper *helper, uint16_t port, const char *listening_address)
 {
     if (!MESSAGE_SEND(helper->channel, MESSAGE_SOCKET, with_count("port", port),
-                      with_flag("listen", listens)))
+                      with_text("listen", listening_address)))
         return -1;
     return message_receive_fd(helper->channel, NETNS_HELPER_TO_PROXY, MESSAGE_SOCKET);
 }
@@ -40,12 +40,15 @@ static int ask(struct netns_helper *helper, uint16_t port, bool listens)
 /* A non-blocking connection to a port in the box, which may yet be refused; or -1. */
 static int connect_inside(struct netns_helper *helper, uint16_t port)
 {
-    return ask(helper, port, false);
+    return ask(helper, port, NULL);
 }
 
-int netns_helper_listen(struct netns_helper *helper, uint16_t port)
+int netns_helper_listen(struct netns_helper *helper, const struct address *address, uint16_t port)
 {
-    return ask(helper, port, true);
+    char text[INET6_ADDRSTRLEN];
+
+    address_format(address, text);
+    return ask(helper, port, text);
 }
 
 static void end_published_connection(void *owner)

@@ -210,7 +210,7 @@ void connection_start(struct server *server, int fd, enum role role)
     connection_start_from(server, fd, role, (struct provenance){0});
 }
 
-void connection_start_from(struct server *server, int fd, enum role role, struct provenance from)
+static struct connection *accept_client(struct server *server, int fd, enum role role, struct provenance from)
 {
     struct connection *connection = create(server, stream_open(server->loop, fd));
 
@@ -218,6 +218,19 @@ void connection_start_from(struct server *server, int fd, enum role role, struct
     connection->from = from;
     connection->local_port = role == ROLE_PROXY ? 0 : socket_local_port(fd);
     connection_watch(connection, connection->client);
+    return connection;
+}
+
+void connection_start_from(struct server *server, int fd, enum role role, struct provenance from)
+{
+    advance(accept_client(server, fd, role, from));
+}
+
+void connection_start_to(struct server *server, int fd, const struct endpoint *target, struct provenance from)
+{
+    struct connection *connection = accept_client(server, fd, ROLE_CAPTURE, from);
+
+    tunnel_begin(connection, target, "listener");
     advance(connection);
 }
 

@@ -38,6 +38,9 @@ struct connection {
 void connection_start(struct server *server, int fd, enum role role);
 /* The same, for a client in a box. */
 void connection_start_from(struct server *server, int fd, enum role role, struct provenance from);
+/* The same, for one whose host follows from where it has dialled. It may speak any protocol. */
+void connection_start_to(struct server *server, int fd, const struct endpoint *target,
+                         struct provenance from);
 /* Takes over a client that a service beside the proxy is done with, lets it read its answer, and closes. */
 void connection_close_client(struct server *server, struct stream *client);
 /* Closes it if the rules now refuse it. */

@@ -12,7 +12,7 @@ enum { PORT_HTTP = 80, PORT_HTTPS = 443, FIRST_HEAD_MS = 1000 };
 /* RFC 8446 section 6: a fatal access_denied. */
 static const struct cursor tls_refusal = {"\x15\x03\x03\x00\x02\x02\x31", 7};
 
-static void begin_session(struct connection *connection, const struct endpoint *target, const char *via)
+void tunnel_begin(struct connection *connection, const struct endpoint *target, const char *via)
 {
     connection->is_tunnel = true;
     connection->session = session_begin(connection->server, connection->from, target, via, connection->wake);
@@ -91,7 +91,7 @@ static void greet_proxy_client(struct connection *connection)
                      "CONNECT needs HOST:PORT, with a host name in plain ASCII or an address");
     } else {
         stream_consume(connection->client, request.size);
-        begin_session(connection, &target, NULL);
+        tunnel_begin(connection, &target, NULL);
     }
 }
 
@@ -113,7 +113,7 @@ static void greet_captured_client(struct connection *connection)
         refuse_tls(connection, REASON_SNI,
                    "the client went round the proxy, and its TLS hello names no host");
     else
-        begin_session(connection, &(struct endpoint){hello.name, connection->local_port}, "sni");
+        tunnel_begin(connection, &(struct endpoint){hello.name, connection->local_port}, "sni");
 }
 
 /* A local listener stands for loopback under whichever name the rules give it. */
@@ -127,7 +127,7 @@ static void greet_local_client(struct connection *connection)
         if (policy_decide(connection->server->policy, &target.host, target.port).reason != REASON_UNLISTED)
             break;
     }
-    begin_session(connection, &target, NULL);
+    tunnel_begin(connection, &target, NULL);
 }
 
 void tunnel_greet(struct connection *connection)
@@ -257,6 +257,15 @@ static void let_server_speak(struct connection *connection)
         connection_enter(connection, STAGE_JOINING);
 }
 
+/* A client that waits for its server's greeting would wait in vain, and could not read our explanation. */
+static void wait_for_refused_client(struct connection *connection)
+{
+    if (connection->is_overdue || stream_has_ended(connection->client))
+        connection_close(connection);
+    else
+        connection_expect_within(connection, FIRST_HEAD_MS);
+}
+
 void tunnel_sniff(struct connection *connection)
 {
     struct session *session = connection->session;
@@ -264,6 +273,8 @@ void tunnel_sniff(struct connection *connection)
 
     if (cursor_is_empty(&input) && is_relayed(session) && session->target.port != PORT_HTTPS)
         let_server_speak(connection);
+    else if (cursor_is_empty(&input) && session->refusal && connection->role != ROLE_PROXY)
+        wait_for_refused_client(connection);
     else if (cursor_is_empty(&input))
         wait_for_client(connection);
     else if (starts_like_tls(input))

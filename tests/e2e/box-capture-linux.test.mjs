@@ -1,5 +1,7 @@
 // Programs that ignore the proxy variables are judged and logged like any other.
 import assert from 'node:assert/strict';
+import { once } from 'node:events';
+import { createServer } from 'node:net';
 import { join } from 'node:path';
 import test from 'node:test';
 
@@ -125,4 +127,59 @@ test('a local port that is allowed during a run is reached at once, and its requ
     origin.requests.map(({ url }) => url),
     ['/v1/a'],
   );
+});
+
+/** A server that speaks first. Returns its address. */
+async function startGreeter(t, greeting) {
+  const server = createServer((client) => client.on('error', () => {}).end(`${greeting}\n`));
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  t.after(() => server.close());
+  return `127.0.0.1:${server.address().port}`;
+}
+
+const GREET = `import socket as s, sys
+def greet(host, port):
+    try: print(s.create_connection((host, port)).recv(99).decode().strip() or "closed", flush=True)
+    except ConnectionRefusedError: print("refused", flush=True)`;
+
+test('every allowed port is captured: by name or address, for a remembered address, and after a reload', async (t) => {
+  const user = createBoxUser(t);
+  const [one, two] = [await startGreeter(t, 'one'), await startGreeter(t, 'two')];
+  const dns = await startDns(t, { 'near.test': ['127.0.0.1'] });
+  const allow = [
+    { host: 'db.test:5432', to: one },
+    { host: '*.db.test:5432', to: two },
+    { host: '192.0.2.7:6379', to: one },
+    { host: '[2001:db8::7]:6379', to: two },
+    'near.test:3306',
+  ];
+  user.writeAllowlist({ allow, upstream: { dns: [dns.address] } });
+  const box = user.startBox(`python3 -c '${GREET}
+remembered = s.gethostbyname("db.test")
+for n in range(40): s.gethostbyname(f"{n}.db.test"); s.gethostbyname(f"n{n}.test")
+for place in (remembered, 5432), ("a.db.test", 5432), ("192.0.2.7", 6379), ("2001:db8::7", 6379): greet(*place)
+greet("near.test", 3306)
+late = s.gethostbyname("late.test")
+greet(late, 5432); print("waiting", flush=True); input()
+greet(late, 5432); greet(remembered, 5432)'`);
+  await box.printed('stdout', /waiting/);
+  user.writeAllowlist({ allow: [{ host: 'late.test:5432', to: two }] });
+  await waitForRecord(logsIn(user.state)[0], { event: 'reload' });
+  box.child.stdin.end('\n');
+
+  assert.equal(outputOf(await box.ended()), 'one two one two closed refused waiting two closed '.replaceAll(' ', '\n'));
+  const records = user.lastRecords();
+  assertRecord(records, { event: 'connect', verdict: 'allow', host: 'db.test', port: 5432, via: 'listener' });
+  assertRecord(records, { event: 'connect', verdict: 'deny', host: 'near.test', reason: 'private' });
+  assertRecord(records, { event: 'connect', verdict: 'deny', host: 'db.test', reason: 'unlisted' });
+  assert.deepEqual(recordsWith(records, { event: 'direct' }).map(({ host }) => host), ['late.test']);
+});
+
+test('256 names keep an address with their ports, and the next is refused', async (t) => {
+  const user = createBoxUser(t);
+  user.writeAllowlist({ allow: [{ host: '*.test:25', to: await startGreeter(t, 'hello') }] });
+  const output = await user.inBox(`python3 -c '${GREET}
+addresses = [s.gethostbyname(f"n{n}.test") for n in range(300)]
+for n in 0, 255, 256: greet(addresses[n], 25)'`);
+  assert.equal(output, 'hello\nhello\nrefused\n');
 });

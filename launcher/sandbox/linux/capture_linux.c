@@ -9,12 +9,9 @@
 #include "launcher/sandbox/linux/linux.h"
 #include "launcher/sandbox/listener.h"
 #include "lib/base/memory.h"
-#include "lib/net/capture_address.h"
 #include "lib/net/socket.h"
 
 enum { DNS_PORT = 53, HEADERS_SIZE = 80, WATCH_BUFFER_SIZE = 4 << 20 };
-
-static const uint16_t captured_ports[] = {80, 443};
 
 #define LOAD(size, offset) BPF_STMT(BPF_LD | (size) | BPF_ABS, (offset))
 #define IF_EQUAL(value, yes, no) BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, (value), (yes), (no))
@@ -140,21 +137,8 @@ static int open_dns_stub(void)
     return fd;
 }
 
-/* Only the stub's addresses have listeners, so that a connection to any other is refused. */
-static bool give_captures(int proxy_channel, struct error *error)
-{
-    for (size_t i = 0; i < CAPTURE_ADDRESS_COUNT; i++) {
-        struct address address = capture_address(i);
-
-        for (const uint16_t *port = captured_ports; port < captured_ports + COUNT_OF(captured_ports); port++)
-            if (!listener_give(proxy_channel, "capture", socket_listen(&address, *port), *port, error))
-                return false;
-    }
-    return true;
-}
-
 bool capture_set_up(int proxy_channel, struct error *error)
 {
-    return give_watches(proxy_channel, error) && give_captures(proxy_channel, error)
+    return give_watches(proxy_channel, error)
         && listener_give(proxy_channel, "dns", open_dns_stub(), DNS_PORT, error);
 }

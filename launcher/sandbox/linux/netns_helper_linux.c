@@ -49,6 +49,25 @@ static bool give_listeners(const struct box_plan *plan, int proxy_channel, struc
                          plan->proxy_port, error);
 }
 
+/* Every address leads to the box's loopback, but IPv6 binds one that no device has only with IP_FREEBIND. */
+static int listen_inside(const struct box_plan *plan, const char *text, uint16_t port)
+{
+    struct sockaddr_storage place;
+    struct address address;
+
+    if (ports_contain(&plan->published, port) || !address_parse(cursor_of(text), &address))
+        return -1;
+
+    socklen_t size = address_to_socket(&address, port, &place);
+    int fd = socket(place.ss_family, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    if (fd >= 0
+        && (setsockopt(fd, IPPROTO_IP, IP_FREEBIND, &(int){1}, sizeof(int)) != 0
+            || setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int)) != 0
+            || bind(fd, (struct sockaddr *)&place, size) != 0 || listen(fd, SOMAXCONN) != 0))
+        descriptor_close(&fd);
+    return fd;
+}
+
 /* proxy/capture/netns_client.h has the other side. */
 static void serve_requests(const struct box_plan *plan, int channel)
 {
@@ -58,9 +77,8 @@ static void serve_requests(const struct box_plan *plan, int channel)
     for (struct message request; (request = message_receive(channel, PROXY_TO_NETNS_HELPER)).type;
          message_free(&request)) {
         uint16_t port = (uint16_t)json_count(request.body, "port");
-        int fd = !json_flag(request.body, "listen")  ? socket_connect(&loopback, port)
-            : !ports_contain(&plan->published, port) ? socket_listen(&loopback, port)
-                                                     : -1;
+        const char *address = json_string(request.body, "listen");
+        int fd = address ? listen_inside(plan, address, port) : socket_connect(&loopback, port);
 
         MESSAGE_SEND(channel, MESSAGE_SOCKET, with_fd(fd));
         descriptor_close(&fd);
@@ -112,6 +130,10 @@ bool netns_connect(const struct box_plan *plan, int network, int proxy_channel, 
         return false;
     }
     *pid = helper.pid;
-    return listener_give(proxy_channel, "netns-helper", helper.channel, 0, error)
-        && give_published(plan, proxy_channel, error);
+    if (!listener_give(proxy_channel, "netns-helper", helper.channel, 0, error))
+        return false;
+    if (!give_published(plan, proxy_channel, error))
+        return false;
+    /* The proxy opens listeners of its own through the helper, and the box must find them there. */
+    return listener_await_receipt(proxy_channel, error);
 }
