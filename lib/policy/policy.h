@@ -66,7 +66,8 @@ struct decision policy_decide_address(const struct policy *policy, struct decisi
                                       const struct endpoint *target, const struct address *address);
 
 /* What binds a host, whichever rule allows it; NULL if nothing does. A bound rule without a port binds every
- * port, but an optional key leaves ssh's port alone. Each part comes from the best rule that gives it. */
+ * port, but an optional key leaves ssh's port alone. Each part comes from the best rule that gives it. The
+ * methods and paths of "*" bind only the hosts that no other rule allows. */
 const struct binding *policy_binding(const struct policy *policy, const struct host *host, uint16_t port);
 /* `path` is as the client sent it, without the query. Dots and escapes are normalised for the comparison, and
  * a path that servers could read in two ways is refused. On refusal `*reason` is REASON_METHOD or

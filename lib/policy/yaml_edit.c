@@ -214,8 +214,8 @@ void yaml_edit_append(struct yaml_edit *editing, const char *key, const cJSON *i
     }
 }
 
-void yaml_edit_extend(struct yaml_edit *editing, const struct yaml_node *item, const char *own_key,
-                      const cJSON *members)
+static void add_members(struct yaml_edit *editing, const struct yaml_node *item, const char *own_key,
+                        const cJSON *members)
 {
     if (item->kind == NODE_SCALAR) {
         struct text *text = add_patch(editing, item->start, item->end);
@@ -231,6 +231,25 @@ void yaml_edit_extend(struct yaml_edit *editing, const struct yaml_node *item, c
         add_block_members(editing, members->child, item->items[0]->key->column - 1,
                           patch_after_line(editing, item->end));
     }
+}
+
+void yaml_edit_extend(struct yaml_edit *editing, const struct yaml_node *item, const char *own_key,
+                      const cJSON *members)
+{
+    cJSON *missing = cJSON_Duplicate(members, true);
+
+    /* All of an alias stands at one place. */
+    for (size_t i = 0; i < item->count && item->items[i]->start != item->start; i++) {
+        const struct yaml_node *old = item->items[i];
+        cJSON *value = cJSON_DetachItemFromObjectCaseSensitive(missing, old->key->text);
+
+        if (value)
+            add_value(editing, value, add_patch(editing, old->start, old->end));
+        cJSON_Delete(value);
+    }
+    if (missing->child)
+        add_members(editing, item, own_key, missing);
+    cJSON_Delete(missing);
 }
 
 /* Cuts all but comments and blank lines. With `goes_on`, more follows on the range's last line. */

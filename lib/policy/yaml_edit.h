@@ -17,7 +17,8 @@ struct yaml_edit {
 /* Adds the strings and flat objects of a JSON array to the list under `key`, which is made if it is missing.
  */
 void yaml_edit_append(struct yaml_edit *editing, const char *key, const cJSON *items);
-/* Adds the members of a JSON object to an item. A scalar first becomes a map, with itself under `own_key`. */
+/* Adds the members of a JSON object to an item. A scalar first becomes a map, with itself under `own_key`.
+ * A member that the item has already gets the new value. */
 void yaml_edit_extend(struct yaml_edit *editing, const struct yaml_node *item, const char *own_key,
                       const cJSON *members);
 /* Removes the items whose flag is set, but not their comments; and the list too, if yaml_edit_append() made

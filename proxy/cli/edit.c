@@ -4,6 +4,7 @@
 
 #include "lib/base/file.h"
 #include "lib/base/yaml.h"
+#include "lib/policy/host_list.h"
 #include "lib/policy/npm.h"
 #include "proxy/cli/allowlist.h"
 
@@ -28,20 +29,16 @@ static bool add(struct edit *edit, struct cursor pasted, const struct places *pl
                                                  : edit_add_pasted(edit, pasted, error);
 }
 
-static bool is_before_comment(uint8_t byte)
-{
-    return byte != '#';
-}
+struct listing {
+    struct edit *edit;
+    const struct places *places;
+};
 
-static bool is_in_line(uint8_t byte)
+static bool add_listed(void *owner, struct cursor entry, struct error *error)
 {
-    return byte != '\r' && byte != '\n';
-}
+    const struct listing *listing = owner;
 
-static bool take_line(struct cursor *rest, struct cursor *line)
-{
-    *line = cursor_take_while(rest, is_in_line);
-    return cursor_skip(rest, "\r\n") || cursor_take_at_most(rest, 1).size || line->size;
+    return add(listing->edit, entry, listing->places, error);
 }
 
 static bool add_list(struct edit *edit, const char *path, const struct places *places, struct error *error)
@@ -50,15 +47,9 @@ static bool add_list(struct edit *edit, const char *path, const struct places *p
     bool added = strcmp(path, "-") == 0
         ? file_read_descriptor(STDIN_FILENO, "standard input", YAML_SIZE_LIMIT, &content, error)
         : file_read(path, YAML_SIZE_LIMIT, &content, error);
-    struct cursor rest = text_cursor(&content), line;
 
-    cursor_skip(&rest, "\xef\xbb\xbf");
-    if (added && memchr(text_string(&content), '\0', content.size))
-        added = fail(error, "%s is not UTF-8 text; save it as plain text in UTF-8", path);
-    for (size_t number = 1; added && take_line(&rest, &line); number++) {
-        line = cursor_trim(cursor_take_while(&line, is_before_comment));
-        added = !line.size || add(edit, line, places, error) || fail_within(error, "%s:%zu", path, number);
-    }
+    added = added
+        && host_list_read(path, text_cursor(&content), add_listed, &(struct listing){edit, places}, error);
     text_free(&content);
     return added && (edit->count || fail(error, "%s names no host; write one on each line", path));
 }
@@ -108,7 +99,7 @@ static const struct option_spec options[] = {
     {"--private", NULL, "the name may resolve to a private address"},
     {"--key", "NAME", "put this stored key into its requests"},
     {"--read-only", NULL, "allow only GET and HEAD"},
-    {"--from", "FILE", "read a plain list, one host a line; - for standard input"},
+    {"--from", "FILE", "read a list of hosts, or a hosts file; - for standard input"},
     OPTION_ALLOWLIST,
     OPTION_PROJECT,
     {0},

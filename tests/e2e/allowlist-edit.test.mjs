@@ -87,6 +87,40 @@ test('--from takes a list as people save it, whole or not at all', async (t) => 
   assert.deepEqual(await rulesOf(user), ['allow a.example', 'allow b.example']);
 });
 
+test('--from takes lists as other tools publish them, and guesses at none', async (t) => {
+  const user = createUser(t);
+  const lists = [
+    '127.0.0.1 localhost\n255.255.255.255\tbroadcasthost\n::1 localhost ip6-localhost\nfe80::1%lo0 localhost\nff02::1 ip6-allnodes',
+    '0.0.0.0 0.0.0.0\n0.0.0.0 a.example b.example # why\n127.0.0.1\tc.example laptop\n:: d.example',
+    'e.example,f.example, "g.example";h.example\ti.example https://j.example/x, k.example,',
+    '[Adblock Plus 2.0]\n! Title: a list\n||l.example^\n192.0.2.1 192.0.2.2\n192.0.2.3, m.example',
+  ];
+  outputOf(await user.proxy(['deny', '--from', '-'], { input: lists.join('\n') }));
+  const hosts = [...'abcdefghijk'].map((it) => `${it}.example`).concat('.l.example', '192.0.2.1', '192.0.2.2', '192.0.2.3', 'm.example');
+  assert.deepEqual(await rulesOf(user), hosts.map((it) => `deny ${it}`));
+
+  for (const [input, cause] of [
+    ['1,n.example', /"1" stands among hosts/],
+    ['n.example github', /"github" stands among hosts/],
+    ['192.0.2.9 n.example', /hosts file, or two entries/],
+    ['https://n.example/a,b.example', /where this URL ends/],
+    ['@@||n.example^', /only \|\|HOST\^/],
+    ['n.example##.banner', /only \|\|HOST\^/],
+  ])
+    assert.match((await user.proxy(['allow', '--from', '-'], { input })).stderr, cause);
+});
+
+test('--private changes a rule that says "private: false", and nothing else', async (t) => {
+  const user = createUser(t);
+  const rules = (value, more) =>
+    `allow:\n  - {host: a.example, private: ${value}${more}}\n  - private: ${value} # why\n    host: b.example\n`;
+  const file = user.write('rules.yaml', rules('false', ''));
+
+  outputOf(await user.proxy(['allow', '--allowlist', file, 'a.example', '--private', '--key', 'K']));
+  outputOf(await user.proxy(['allow', '--allowlist', file, 'b.example', '--private']));
+  assert.equal(readFileSync(file, 'utf8'), rules('true', ', key: K'));
+});
+
 test('list says where rules come from, and marks the dead and the dangerous', async (t) => {
   const user = createUser(t);
   const dead = ['api.deepseek.com', '*.x.denied.example', 'half.example:80'];

@@ -31,6 +31,22 @@ static void plainer_rule_cannot_lift_a_binding(void **state)
     policy_free(policy);
 }
 
+static void host_with_its_own_rule_is_not_bound_by_that_for_all(void **state)
+{
+    struct policy *policy =
+        rules("allow:\n- {host: '*', methods: get, paths: [/p]}\n- git.a.com\n- '*.b.com'\n"
+              "- db.a.com:5432\n- {host: k.a.com, key: K}\n- {host: '*:8443', paths: [/q]}");
+
+    assert_null(binding_of(policy, "git.a.com"));
+    assert_null(binding_of(policy, "x.b.com"));
+    assert_null(binding_of(policy, "db.a.com:5432"));
+    assert_string_equal(judge(policy, "k.a.com", "POST", "/q"), "ok");
+    assert_string_equal(judge(policy, "db.a.com", "POST", "/p"), "method");
+    assert_string_equal(judge(policy, "git.a.com:8443", "POST", "/q"), "method");
+    assert_string_equal(judge(policy, "other.com", "GET", "/q"), "path");
+    policy_free(policy);
+}
+
 static void paths_are_compared_after_dots_and_escapes(void **state)
 {
     static const char *const allowed[] = {"/v1/",      "/v1/a/b", "/%761/a",     "/./v1/a",  "/v1/a/../b",
@@ -179,6 +195,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(plainer_rule_cannot_lift_a_binding),
+        cmocka_unit_test(host_with_its_own_rule_is_not_bound_by_that_for_all),
         cmocka_unit_test(paths_are_compared_after_dots_and_escapes),
         cmocka_unit_test(no_mix_of_dots_climbs_out_of_a_prefix),
         cmocka_unit_test(presets_allow_their_service_and_no_upload),
