@@ -117,7 +117,8 @@ note_unsigned() {
 
 check_hooks() {
     case $_command:$_settings in push:* | *"core.hookspath /"*) ;; *) return ;; esac
-    _hooks=$(path_of --git-path hooks) || return
+    # Seatbelt refuses a hidden folder where Linux has none, and git then gives no path for it.
+    _hooks=$(path_of --git-path hooks || ask config --type=path core.hooksPath) || return
     case $_settings in *"core.hookspath $_hooks"*)
         [ -d "$_hooks" ] || say "the hooks in $_hooks do not run, since the box cannot see them; --read shows that folder"
         ;;
