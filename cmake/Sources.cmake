@@ -1,8 +1,13 @@
+# The platform whose files are built. A toolchain file may name another than the compiler's.
+if(APPLE)
+  set(AIRLOCK_PLATFORM macos)
+endif()
+
 # The C files under the given folders. NAME_linux.c and NAME_macos.c count only on their platform.
 function(airlock_sources result)
   list(TRANSFORM ARGN APPEND /*.c OUTPUT_VARIABLE patterns)
   file(GLOB_RECURSE files CONFIGURE_DEPENDS ${patterns})
-  if(APPLE)
+  if(AIRLOCK_PLATFORM STREQUAL macos)
     list(FILTER files EXCLUDE REGEX "_linux\\.c$")
   else()
     list(FILTER files EXCLUDE REGEX "_macos\\.c$")

@@ -23,6 +23,7 @@ but fuzz.
   format     clang-format
   lint       shellcheck, ESLint, tsc and actionlint
   macos      every source compiled and linked for macOS
+  seatbelt   the macOS back end, built for Linux and run under a stand-in for Seatbelt
   portable   unit tests, fuzz seeds and streams with clang, on the newest mbedTLS, without splice
   tidy       clang-tidy
   fuzz       each fuzz target, for FUZZ_SECONDS (default 60)
@@ -33,7 +34,7 @@ END
 
 # The two lanes run side by side. Tests that wait on sockets go in the first; the second fills their gaps.
 first_lane='unit e2e install egress'
-second_lane='format lint macos portable tidy fuzz'
+second_lane='format lint seatbelt macos portable tidy fuzz'
 if on_macos; then second_lane=; fi
 
 builds=$(absolute "${AIRLOCK_BUILD:-build-tests}")

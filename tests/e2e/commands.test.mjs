@@ -88,7 +88,7 @@ s = socket.socket(socket.AF_UNIX); s.bind(os.environ["TMPDIR"] + "/s"); s.listen
 test("dsh's files, processes and socket to the launcher are out of a command's reach", async () => {
   const script = 'cat ~/.dsh/sessions/one; echo x >"$TMPDIR/own"; test -S "$TMPDIR/airlock.sock" && echo " $TMPDIR"';
   const [, temp] = /^a session (.*)\n$/.exec((await inFirstBox(script)).output);
-  await inFirstBox('sleep 87654321 & echo $! >sleeper');
+  await inFirstBox('sleep 87654321 >/dev/null 2>&1 & echo $! >sleeper');
   await refuses([
     'cat ~/.dsh/sessions/one',
     'touch ~/.dsh/sessions/two',

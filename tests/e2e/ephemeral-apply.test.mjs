@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import test from 'node:test';
 
 import { WAYS, createEphemeralUser, treeOf } from './support/ephemeral.mjs';
+import { ON_SEATBELT } from './support/platform.mjs';
 
 /** Shell commands that churn a few names, so that they often meet. Many fail, which is fine. */
 function churn(seed, count) {
@@ -48,7 +49,7 @@ for (const [name, way] of Object.entries(WAYS)) {
     await user.outside(`mkdir gone linked ../elsewhere moved replaced
       for f in both sly doomed lost alike free theirs gone/f linked/f moved/f replaced/f; do echo 1 >$f; done`);
     const { id } = await user.ephemeral(`rm -r doomed gone; mkdir .DSH
-      for f in both sly lost alike free new linked/f linked/g replaced/f .env .DSH/f; do echo box >$f; done`);
+      for f in both sly lost alike free new linked/f linked/g replaced/f ${ON_SEATBELT ? '' : '.env'} .DSH/f; do echo box >$f; done`);
     await user.outside(`touch -r sly ../time; for f in both sly doomed theirs new gone/g; do echo 2 >$f; done
       touch -r ../time sly; rm lost; echo box >alike; rm -r replaced; mv moved replaced
       mv linked/f ../elsewhere; rmdir linked; ln -s ../elsewhere linked`);
@@ -61,7 +62,7 @@ for (const [name, way] of Object.entries(WAYS)) {
     assert.deepEqual(said.split('held back:\n')[1].split('\n').slice(0, -3), [
       '  added    .DSH/: it is protected',
       '  added    .DSH/f: it is protected',
-      '  added    .env: it is protected',
+      ...(ON_SEATBELT ? [] : ['  added    .env: it is protected']), // Seatbelt does not let it be made
       '  changed  both: it changed outside too',
       '  deleted  doomed: it changed outside too',
       '  deleted  gone/: it holds files that stay',

@@ -22,7 +22,7 @@ for (const [name, way] of Object.entries(WAYS)) {
     const before = treeOf(user.workspace);
 
     const { id, stdout, stderr } = await user.ephemeral(
-      `mine; cat ~/.dsh/settings.yaml; ls ~/.dsh/sessions; ls ~; touch ~/new same
+      `mine; cat ~/.dsh/settings.yaml; ls ~/.dsh/sessions 2>/dev/null || :; ls ~; touch ~/new same
        printf '2\\t\\033[2J\\n' >>a; chmod 755 b; rm -r old; ln -s /etc/passwd link; mkfifo fifo
        mkdir many; (cd many; touch $(seq 30)); touch "$(printf 'x\\033[1A\\ny')"
        ! cat ${user.ownHome}/history 2>/dev/null`,

@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import test from 'node:test';
 
 import { WAYS, createRepository } from './support/git.mjs';
+import { ON_SEATBELT } from './support/platform.mjs';
 import { outputOf } from './support/programs.mjs';
 
 const WORK = 'git commit -q --allow-empty -m Second && git config pull.rebase true';
@@ -74,7 +75,7 @@ for (const way of [[], ['--full-copy']]) {
 
     // Seatbelt protects what is missing too, so there the new skills refuse the checkout.
     const { status, stderr } = await user.box('git checkout -q other', { flags: ['--ephemeral', ...way] });
-    if (process.platform !== 'linux') return assert.equal(status, 1);
+    if (ON_SEATBELT) return assert.equal(status, 1);
     outputOf(await user.launcher(['--apply', /--apply (\w+)/.exec(stderr)[1]]));
     assert.equal(await user.outside('git status -sb; cat .env .agents/a'), '## other\nother\nother\n');
   });

@@ -7,6 +7,7 @@ import { test } from 'node:test';
 import { wholeFile } from './support/cleanup.mjs';
 import { createDshUser, shell } from './support/dsh.mjs';
 import { textOf, turnWithAnswers } from './support/permissions.mjs';
+import { ON_SEATBELT } from './support/platform.mjs';
 
 const user = await createDshUser(wholeFile);
 user.write(
@@ -107,7 +108,9 @@ test('after "always" a file is read with no question', () => {
 });
 
 test('a file that the user replaces during the run stays under its rule', () => {
-  assert.doesNotMatch(rows.replacedLinked.text + rows.replacedSearched.text, /the new one/);
+  assert.doesNotMatch(rows.replacedLinked.text, /the new one/);
+  // Seatbelt judges by name, so there a search goes on, and finds the file that may be read.
+  assert.doesNotMatch(rows.replacedSearched.text, ON_SEATBELT ? /saved\/token/ : /the new one/);
   assert.match(rows.searchedElsewhere.text, /within data/);
   assert.match(rows.readFrozen.text, /the new one/);
   assert.equal(textOf(user, 'saved/frozen'), 'in the new one');

@@ -1,4 +1,4 @@
-// The proxy as Linux sees it once it listens. These read /proc, so they exist on Linux only.
+// The proxy once it listens. Most of these read /proc, which a Mac lacks.
 import assert from 'node:assert/strict';
 import { closeSync, openSync, readFileSync, readSync, readdirSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
@@ -8,6 +8,7 @@ import { startConsole } from './support/console.mjs';
 import { KEY, KEY_NAME, PLACEHOLDER, proxyRoot, startKeyedHost } from './support/keyed-host.mjs';
 import { recordsWith } from './support/log.mjs';
 import { startEchoOrigin } from './support/origins.mjs';
+import { ON_SEATBELT, REFUSAL } from './support/platform.mjs';
 import { startProxy } from './support/proxy.mjs';
 import { waitFor } from './support/wait.mjs';
 
@@ -27,6 +28,23 @@ function writableMemoryOf(proxy) {
   return Buffer.concat(parts);
 }
 
+test("it cannot read the user's other files", async (t) => {
+  const { proxy } = await startKeyedHost(t);
+
+  proxy.user.writeAllowlist({ upstream: { ca: proxy.user.write('Documents/root.pem', proxyRoot) } });
+  assert.match((await proxy.record({ event: 'reload' })).failure, REFUSAL);
+});
+
+if (!ON_SEATBELT) {
+  test("the user's other processes cannot read its memory", async (t) => {
+    const asOrdinaryUser = ['--bounding-set=-all', '--inh-caps=-all'];
+    const proxy = await startProxy(t, { shell: `set -- setpriv ${asOrdinaryUser.join(' ')} "$@"` });
+    const { stderr } = await proxy.user.run('setpriv', [...asOrdinaryUser, 'cat', procPath(proxy, 'maps')]);
+
+    assert.match(stderr, /^cat: .*Permission denied/);
+  });
+}
+
 if (process.platform === 'linux') {
   test('it has a seccomp filter of its own, leaves no core dump, and shows no key', async (t) => {
     const { proxy, ask } = await startKeyedHost(t, { shell: 'ulimit -Sc "$(ulimit -Hc)"' });
@@ -40,13 +58,6 @@ if (process.platform === 'linux') {
     assert.ok(!(read('cmdline') + read('environ')).includes(KEY));
   });
 
-  test("it cannot read the user's other files", async (t) => {
-    const { proxy } = await startKeyedHost(t);
-
-    proxy.user.writeAllowlist({ upstream: { ca: proxy.user.write('Documents/root.pem', proxyRoot) } });
-    assert.match((await proxy.record({ event: 'reload' })).failure, /Permission denied/);
-  });
-
   test("the console's scribe is confined too, outlasts SIGHUP, and ends with a killed proxy", async (t) => {
     const { proxy, api } = await startConsole(t, { allowlist: 'allow: []' });
     const { pid } = proxy.program.child;
@@ -57,18 +68,10 @@ if (process.platform === 'linux') {
     process.kill(scribe, 'SIGHUP');
     rmSync(join(proxy.user.config, 'allowlist.yaml'));
     symlinkSync(elsewhere, join(proxy.user.config, 'allowlist.yaml'));
-    assert.match((await api.edit('allow', 'b.test')).error.message, /Permission denied/);
+    assert.match((await api.edit('allow', 'b.test')).error.message, REFUSAL);
     assert.equal(readFileSync(elsewhere, 'utf8'), 'allow: []');
     // This waits for the end of standard error, which the scribe holds too.
     await proxy.stop({ signal: 'SIGKILL' });
-  });
-
-  test("the user's other processes cannot read its memory", async (t) => {
-    const asOrdinaryUser = ['--bounding-set=-all', '--inh-caps=-all'];
-    const proxy = await startProxy(t, { shell: `set -- setpriv ${asOrdinaryUser.join(' ')} "$@"` });
-    const { stderr } = await proxy.user.run('setpriv', [...asOrdinaryUser, 'cat', procPath(proxy, 'maps')]);
-
-    assert.match(stderr, /^cat: .*Permission denied/);
   });
 
   test('once a request is over, its key is nowhere in memory', async (t) => {

@@ -10,6 +10,7 @@ import { calling, createDshUser, shell } from './support/dsh.mjs';
 import { assertRecord } from './support/log.mjs';
 import { startHttpOrigin } from './support/origins.mjs';
 import { textOf, turnWithAnswers } from './support/permissions.mjs';
+import { ON_SEATBELT } from './support/platform.mjs';
 import { outputOf } from './support/programs.mjs';
 
 const KEY = 'sk_live_q7Zt0LmV4xRb9KcW2hNd8sYe';
@@ -205,6 +206,6 @@ test('a wildcard binds --exec, by a link too, and a rule that cannot hold yet is
   await user.assertRefused(['.env', 'a/b/.env.local', 'a/.env', 'shared'].map((name) => `grep text ${name}`).concat('mv a/b c'));
   const result = await user.box('cat a/.env.example');
   assert.equal(outputOf(result), 'text');
-  assert.equal(/permissions\.yaml:4: .*frozen does not exist/.test(result.stderr), process.platform === 'linux');
+  assert.equal(/permissions\.yaml:4: .*frozen does not exist/.test(result.stderr), !ON_SEATBELT);
   assert.doesNotMatch(result.stderr, /missing/);
 });

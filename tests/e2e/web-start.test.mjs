@@ -9,11 +9,12 @@ import { wholeFile } from './support/cleanup.mjs';
 import { createStoppedClockIfPossible } from './support/clock.mjs';
 import { createDshUser } from './support/dsh.mjs';
 import { freePort, serve } from './support/origins.mjs';
+import { ON_SEATBELT } from './support/platform.mjs';
 import { createUser } from './support/user.mjs';
 import { waitFor } from './support/wait.mjs';
 import { ask, enter, startWeb } from './support/web.mjs';
 
-const OPENER = process.platform === 'darwin' ? 'open' : 'xdg-open';
+const OPENER = ON_SEATBELT ? 'open' : 'xdg-open';
 const clock = createStoppedClockIfPossible(wholeFile);
 const user = await createDshUser(wholeFile);
 await user.launcher(user.localModel);

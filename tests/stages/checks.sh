@@ -23,12 +23,23 @@ stage_lint() {
     return $status
 }
 
+# tidy_sources BUILD_NAME PATTERN...
+tidy_sources() {
+    folder=$builds/$1
+    shift
+    # Without carets, clang does not count aloud the warnings that it hides in system headers.
+    sources "$@" | xargs -n 8 -P "$cores" clang-tidy --quiet -p "$folder" --extra-arg=-fno-caret-diagnostics
+}
+
 stage_tidy() {
     cmake -G Ninja -S . -B "$builds/tidy" --log-level=WARNING -DCMAKE_BUILD_TYPE=Debug -DAIRLOCK_TESTS=ON \
         -DAIRLOCK_BENCH=ON
-    # Without carets, clang does not count aloud the warnings that it hides in system headers.
-    sources '*.c' ':!*_macos.c' | xargs -n 8 -P "$cores" clang-tidy --quiet -p "$builds/tidy" \
-        --extra-arg=-fno-caret-diagnostics
+    cmake -G Ninja -S . -B "$builds/tidy-macos" --log-level=WARNING -DCMAKE_BUILD_TYPE=Debug -DAIRLOCK_TESTS=ON \
+        --toolchain "$PWD/tests/seatbelt/toolchain.cmake"
+    status=0
+    tidy_sources tidy '*.c' ':!*_macos.c' ':!tests/seatbelt' || status=1
+    tidy_sources tidy-macos '*_macos.c' 'tests/seatbelt/*.c' || status=1
+    return $status
 }
 
 # Fills a prefix for the macOS build with our libraries' headers, and with stand-ins that define the same

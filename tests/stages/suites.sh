@@ -1,13 +1,13 @@
 # shellcheck shell=sh disable=SC2154 # run.sh and tools.sh set the variables
 # The stages that run the programs.
 
-# build NAME CMAKE_OPTION...: in $builds/NAME, with warnings as errors.
+# build NAME CMAKE_OPTION...: in $builds/NAME, with warnings as errors. $target is what to build, if not all.
 build() {
     folder=$builds/$1
     shift
     cmake -G Ninja -S . -B "$folder" --log-level=WARNING -DAIRLOCK_STRICT=ON \
         ${homebrew_prefix:+"-DCMAKE_PREFIX_PATH=$homebrew_prefix"} "$@"
-    ninja -C "$folder" --quiet -j "$cores" -k 0
+    ninja -C "$folder" --quiet -j "$cores" -k 0 "${target:-all}"
 }
 
 # build_sanitized NAME CMAKE_OPTION...
@@ -20,7 +20,7 @@ run_unit_tests() {
         --no-tests=error --timeout 120
 }
 
-# run_node_tests BUILD_NAME FILE...: leaves out NAME-linux.test.mjs on macOS.
+# run_node_tests BUILD_NAME FILE...: leaves out NAME-linux.test.mjs on macOS. $machine is what to run them under.
 run_node_tests() {
     bin=$builds/$1/bin
     shift
@@ -31,7 +31,7 @@ run_node_tests() {
         set -- "$@" "$file"
     done
     AIRLOCK_BIN=$bin DSH_AIRLOCK_ROOT=$tools/root PATH=$(node_folder "$tools/root"):$PATH \
-        tests/loopback-only.sh node --test --test-reporter=spec --test-concurrency="$cores" \
+        "${machine:-tests/loopback-only.sh}" node --test --test-reporter=spec --test-concurrency="$cores" \
         --test-timeout=600000 "$@"
 }
 
@@ -69,6 +69,26 @@ stage_portable() {
         set -- "$@" "tests/e2e/proxy-$name.test.mjs"
     done
     run_node_tests portable "$@"
+}
+
+# See tests/seatbelt/README.md.
+stage_seatbelt() {
+    target=stand-in machine=tests/seatbelt/mac.sh
+    build seatbelt --toolchain "$PWD/tests/seatbelt/toolchain.cmake" -DCMAKE_BUILD_TYPE=Debug -DAIRLOCK_TESTS=ON
+    find "$builds/seatbelt" -name '*.gcda' -delete
+    set --
+    for file in tests/e2e/*.test.mjs; do
+        case ${file#tests/e2e/} in
+        *-linux.test.mjs | dsh-turn.*) ;;
+        # The proxy's own profile has a say in these.
+        proxy-confinement.* | proxy-key-store.* | proxy-log.* | proxy-names.* | proxy-start.*) set -- "$@" "$file" ;;
+        # These start no box.
+        allowlist-* | certificates.* | console-page.* | docs.* | dsh-plugins.* | proxy-* | report.*) ;;
+        *) set -- "$@" "$file" ;;
+        esac
+    done
+    run_node_tests seatbelt "$@"
+    tests/seatbelt/coverage.sh "$builds/seatbelt"
 }
 
 stage_fuzz() {

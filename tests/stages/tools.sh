@@ -81,9 +81,9 @@ wanted() {
 
 get_system_packages() {
     need git - has git
-    if wanted unit e2e install egress macos portable tidy fuzz; then need_builder; fi
-    if wanted unit e2e install egress portable; then need_clients; fi
-    if wanted e2e; then
+    if wanted unit e2e seatbelt install egress macos portable tidy fuzz; then need_builder; fi
+    if wanted unit e2e seatbelt install egress portable; then need_clients; fi
+    if wanted e2e seatbelt; then
         need chromium - has_browser
         need git-lfs git-lfs has git-lfs
     fi
@@ -105,8 +105,8 @@ get_tools() {
     wanted_stages=$1
     get_system_packages
     mkdir -p "$tools"
-    if wanted e2e install lint portable; then get_node_modules; fi
-    if wanted e2e install; then install_pinned_dsh "$tools/root" launcher/dsh/pin; fi
+    if wanted e2e seatbelt install lint portable; then get_node_modules; fi
+    if wanted e2e seatbelt install; then install_pinned_dsh "$tools/root" launcher/dsh/pin; fi
     if wanted lint; then conda_tool actionlint actionlint; fi
     if wanted macos; then conda_tool zig zig=0.15; fi
     if wanted macos portable; then conda_tool mbedtls 'mbedtls>=4'; fi

@@ -12,6 +12,7 @@
 
 #include "launcher/broker/authorizer.h"
 #include "launcher/guest/guest.h"
+#include "launcher/home/user_files.h"
 #include "launcher/paths/choose.h"
 #include "launcher/run/run.h"
 #include "lib/base/memory.h"
@@ -79,7 +80,8 @@ int main(int count, char **words)
 
     program_name = "sibling_boxes";
     guest_run(count, words);
-    if (count < 2 || !run_paths_choose(&paths, &(struct paths_choice){.works_here = true}, &error))
+    if (count < 2 || !run_paths_choose(&paths, &(struct paths_choice){.works_here = true}, &error)
+        || !user_files_update(&paths, &error))
         _exit(count < 2 ? EXIT_BAD_INPUT : exit_with(&error));
     read_words(&request, words + 2);
     request.box.runs_commands = !request.box.rights;

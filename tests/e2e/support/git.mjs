@@ -2,12 +2,13 @@
 import { resolve } from 'node:path';
 
 import { createBoxUser } from './box.mjs';
+import { ON_SEATBELT } from './platform.mjs';
 import { LAUNCHER, outputOf } from './programs.mjs';
 
 const WITHOUT_MEDIATOR = resolve(process.env.AIRLOCK_BIN, '../tests/without_mediator');
 
 /** On Linux the second takes the way of macOS. */
-export const WAYS = process.platform === 'linux' ? ['mediated', 'by drafts'] : ['by drafts'];
+export const WAYS = ON_SEATBELT ? ['by drafts'] : ['mediated', 'by drafts'];
 
 export const IDENTITY = '[user]\nname = Test\nemail = test@example.test\n[init]\ndefaultBranch = main\n';
 export const LFS_FILTER = `[filter "lfs"]
@@ -19,7 +20,7 @@ required = true
 
 /** A box user whose workspace is a repository with one commit. `settings` go in their ~/.gitconfig. */
 export async function createRepository(t, { settings = '', way = WAYS[0] } = {}) {
-  const user = createBoxUser(t, way === 'mediated' ? [LAUNCHER] : [WITHOUT_MEDIATOR, LAUNCHER]);
+  const user = createBoxUser(t, way === WAYS[0] ? [LAUNCHER] : [WITHOUT_MEDIATOR, LAUNCHER]);
   user.env.GIT_CONFIG_NOSYSTEM = '1';
   user.write('.gitconfig', IDENTITY + settings);
   await user.outside('git init -q; git commit -q --allow-empty -m First');

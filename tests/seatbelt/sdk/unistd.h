@@ -1,0 +1,11 @@
+#pragma once
+
+/* A Mac's does not declare it. */
+#define environ glibc_environ
+#include_next <unistd.h>
+#undef environ
+
+#define SYNC_VOLUME_FULLSYNC 0x01
+#define SYNC_VOLUME_WAIT 0x02
+
+int sync_volume_np(const char *path, int flags);
