@@ -21,6 +21,11 @@ jobs:
       - uses: actions/checkout@v5
         with:
           persist-credentials: false
+      # Only a stream that is already running gets Seatbelt's reports; `log show` may never have them.
+      - name: Listen for what Seatbelt refuses
+        run: |
+          nohup /usr/bin/log stream --style compact --predicate 'sender == "Sandbox"' \
+            >"$RUNNER_TEMP/denials.txt" 2>&1 &
       - name: Install
         id: install
         run: |
@@ -36,12 +41,14 @@ jobs:
         run: tests/run.sh
       - name: What Seatbelt refused
         if: ${{ failure() }}
-        run: /usr/bin/log show --last 30m --style compact --predicate 'sender == "Sandbox"' | tail -n 500
+        run: tail -n 500 "$RUNNER_TEMP/denials.txt"
       - uses: actions/upload-artifact@v4
         if: ${{ !cancelled() }}
         with:
           name: proof-${{ matrix.os }}
-          path: ${{ runner.temp }}/proof
+          path: |
+            ${{ runner.temp }}/proof
+            ${{ runner.temp }}/denials.txt
 
   homebrew:
     runs-on: macos-latest

@@ -42,7 +42,9 @@ stage_unit() {
 
 stage_e2e() {
     build_sanitized sanitized
-    run_node_tests sanitized tests/e2e/*.test.mjs
+    set -- tests/e2e/*.test.mjs
+    if on_macos; then set -- "$@" tests/seatbelt/real-macs.test.mjs; fi
+    run_node_tests sanitized "$@"
 }
 
 stage_install() {
@@ -87,7 +89,7 @@ stage_seatbelt() {
         *) set -- "$@" "$file" ;;
         esac
     done
-    run_node_tests seatbelt "$@"
+    run_node_tests seatbelt "$@" tests/seatbelt/*.test.mjs
     tests/seatbelt/coverage.sh "$builds/seatbelt"
 }
 

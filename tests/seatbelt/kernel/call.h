@@ -30,7 +30,9 @@ struct file_arguments {
 struct call_kind {
     const char *name; /* Linux's */
     int (*handle)(const struct call *call);
-    const char *operation; /* what it asks for, or what the names of all that it may ask for start with */
+    /* What it asks for, or what the names of all that it may ask for start with. NULL stops it under any
+     * profile. */
+    const char *operation;
     struct file_arguments file, destination;
     int flags;
     bool keeps_link; /* it acts on a link at the end of the path, whatever the flags */

@@ -33,6 +33,12 @@ static void number_kinds(void)
     }
 }
 
+/* A call that can only be allowed is not worth stopping. */
+static bool must_stop(const struct profile *profile, const struct call_kind *kind)
+{
+    return kind && (!kind->operation || profile_may_deny(profile, kind->operation));
+}
+
 static void add_stop(scmp_filter_ctx context, int number, const struct call_kind *kind)
 {
     struct scmp_arg_cmp condition = {(unsigned)kind->only_if.argument - 1, SCMP_CMP_MASKED_EQ,
@@ -55,7 +61,7 @@ void calls_make_filter(const struct profile *profile, struct text *filter)
     for (size_t i = 0; i < COUNT_OF(absent_calls); i++)
         seccomp_rule_add(context, SCMP_ACT_ERRNO(ENOSYS), seccomp_syscall_resolve_name(absent_calls[i]), 0);
     for (int number = 0; number < CALL_NUMBER_LIMIT; number++)
-        if (kinds_by_number[number] && profile_may_deny(profile, kinds_by_number[number]->operation))
+        if (must_stop(profile, kinds_by_number[number]))
             add_stop(context, number, kinds_by_number[number]);
     if (seccomp_export_bpf(context, file) != 0 || lseek(file, 0, SEEK_SET) != 0
         || !file_read_descriptor(file, "", FILTER_LIMIT, filter, NULL))

@@ -341,8 +341,8 @@ const struct call_kind file_calls[] = {
     {"lremovexattr", handle_simple, "file-write-xattr", PATH(0), .keeps_link = true},
     {"fremovexattr", handle_simple, "file-write-xattr", DESCRIPTOR(0)},
 
-    {"execve", handle_exec, "", PATH(0)},
-    {"execveat", handle_exec, "", AT(0), .flags = ARGUMENT(4)},
+    {"execve", handle_exec, NULL, PATH(0)},
+    {"execveat", handle_exec, NULL, AT(0), .flags = ARGUMENT(4)},
     {"mmap", handle_mmap, "file-map-executable", DESCRIPTOR(4),
      .only_if = {ARGUMENT(2), PROT_EXEC, PROT_EXEC}},
     {"ioctl", handle_ioctl, "file-ioctl", DESCRIPTOR(0)},

@@ -86,6 +86,6 @@ const struct call_kind process_calls[] = {
     {"vfork", handle_fork, "process-fork"},
     {"clone", handle_fork, "process-fork", .only_if = {ARGUMENT(0), CLONE_THREAD, 0}},
     {"kill", handle_kill, "signal"},
-    {"prctl", handle_question, "", .only_if = {ARGUMENT(0), QUESTION_MASK, QUESTION_MACH_LOOKUP}},
+    {"prctl", handle_question, NULL, .only_if = {ARGUMENT(0), QUESTION_MASK, QUESTION_MACH_LOOKUP}},
     {0},
 };
