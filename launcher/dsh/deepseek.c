@@ -1,5 +1,6 @@
 #include "launcher/dsh/deepseek.h"
 
+#include "launcher/dsh/layer.h"
 #include "lib/policy/load.h"
 #include "lib/policy/url.h"
 
@@ -37,4 +38,12 @@ bool deepseek_is_in_settings(const struct policy *traps, const cJSON *value)
             || deepseek_is_in_settings(traps, member))
             return true;
     return false;
+}
+
+bool deepseek_is_in_row(const struct policy *traps, const cJSON *row)
+{
+    const cJSON *config = json_member(row, "config");
+
+    return layer_unmounts(json_string(row, "id"), json_string(row, "name"))
+        || (config && deepseek_is_in_settings(traps, config));
 }

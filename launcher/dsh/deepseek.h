@@ -12,3 +12,5 @@ bool deepseek_owns_url(const struct policy *traps, const char *text);
 bool deepseek_is_in_name(const char *name);
 /* Whether a value from dsh's settings, or anything inside it, selects such a provider or holds such a URL. */
 bool deepseek_is_in_settings(const struct policy *traps, const cJSON *value);
+/* Whether one of the rows that dsh would mount must stay off. */
+bool deepseek_is_in_row(const struct policy *traps, const cJSON *row);

@@ -2,57 +2,44 @@
 
 #include <ctype.h>
 #include <errno.h>
-#include <math.h>
 
 #include "lib/base/file.h"
 #include "lib/base/memory.h"
-#include "lib/base/yaml.h"
+#include "lib/process/helper.h"
 
 enum { DOCUMENT_LIMIT = 1 << 20 };
 
-/* YAML 1.2's core schema. */
-static cJSON *scalar_value(const struct yaml_node *node)
-{
-    struct cursor text = cursor_of(node->text);
-    char *end;
-    double number = strtod(node->text, &end);
+struct question {
+    document_reader *read;
+    const struct reading *reading;
+};
 
-    if (!node->is_plain || node->tag)
-        return cJSON_CreateString(node->text);
-    if (cursor_is_among(text, (const char *[]){"true", "false", NULL}))
-        return cJSON_CreateBool(cursor_equals_any_case(text, "true"));
-    return text.size && !*end && isfinite(number) ? cJSON_CreateNumber(number)
-                                                  : cJSON_CreateString(node->text);
+static bool answer_question(void *owner, struct text *answer, struct error *error)
+{
+    const struct question *question = owner;
+    cJSON *value = question->read(question->reading, error);
+    char *json = cJSON_PrintUnformatted(value);
+
+    text_add_bytes(answer, cursor_of(json));
+    free(json);
+    cJSON_Delete(value);
+    return value != NULL;
 }
 
-static cJSON *value_of(const struct yaml_node *node)
+cJSON *document_ask(const struct run_paths *paths, document_reader *read, const struct reading *reading,
+                    struct error *error)
 {
-    if (node->kind == NODE_NULL)
-        return cJSON_CreateNull();
-    if (node->kind == NODE_SCALAR)
-        return scalar_value(node);
+    struct helper_job job = {answer_question, &(struct question){read, reading},
+                             &(struct confinement){paths->boundary.user_home}};
+    struct text answer = {0};
 
-    cJSON *parent = node->kind == NODE_MAP ? cJSON_CreateObject() : cJSON_CreateArray();
-    for (size_t i = 0; i < node->count; i++) {
-        const struct yaml_node *item = node->items[i];
-
-        if (node->kind == NODE_MAP)
-            cJSON_AddItemToObject(parent, item->key->text, value_of(item));
-        else
-            cJSON_AddItemToArray(parent, value_of(item));
-    }
-    return parent;
-}
-
-cJSON *document_parse(const char *name, struct cursor source, struct error *error)
-{
-    struct yaml_node *root = yaml_parse(name, source, error);
-
-    if (!root)
+    if (!helper_do(&job, &answer, error))
         return NULL;
 
-    cJSON *value = value_of(root);
-    yaml_release(root);
+    cJSON *value = cJSON_Parse(text_string(&answer));
+    if (!value)
+        fail(error, "%s is nested too deeply", reading->name);
+    text_wipe(&answer);
     return value;
 }
 
@@ -70,10 +57,12 @@ cJSON *document_read(const struct run_paths *paths, const char *name, struct err
 {
     char *path = format_string("%s/%s", paths->dsh_settings, name);
     struct text content = {0};
-    cJSON *value = document_read_text(paths, path, &content, error)
-        ? document_parse(path, text_cursor(&content), error)
-        : NULL;
+    cJSON *value = NULL;
 
+    if (document_read_text(paths, path, &content, error))
+        value = content.size
+            ? document_ask(paths, read_yaml, &(struct reading){path, text_cursor(&content)}, error)
+            : cJSON_CreateNull();
     text_wipe(&content);
     free(path);
     return value;

@@ -1,12 +1,10 @@
 #include "launcher/dsh/migration.h"
 
 #include <fcntl.h>
-#include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "launcher/dsh/assignments.h"
 #include "launcher/dsh/choices.h"
 #include "launcher/dsh/document.h"
 #include "launcher/dsh/settings.h"
@@ -26,17 +24,6 @@ static bool is_regular(const char *path)
     struct stat status;
 
     return lstat(path, &status) == 0 && S_ISREG(status.st_mode);
-}
-
-/* dsh names a key after its route, and we after the provider. */
-static cJSON *parse_credentials(struct cursor content)
-{
-    cJSON *keys = document_parse("", content, NULL);
-
-    if (json_member(keys, "GOOGLE_API_KEY") && !json_member(keys, "GEMINI_API_KEY"))
-        cJSON_AddItemToObject(keys, "GEMINI_API_KEY",
-                              cJSON_DetachItemFromObjectCaseSensitive(keys, "GOOGLE_API_KEY"));
-    return keys;
 }
 
 /* Every box gets a placeholder under each stored name, which would spoil a variable such as EDITOR. */
@@ -91,55 +78,48 @@ static bool keep_copy(const struct places *places, const char *path, struct curs
     return done;
 }
 
-static bool move_keys_here(const struct places *places, const char *path, cJSON *(*parse)(struct cursor),
-                           key_consent *consent, struct error *error)
-{
-    struct text content = {0};
-    bool done = file_read(path, OLD_FILE_LIMIT, &content, error);
-    cJSON *keys = done ? parse(text_cursor(&content)) : NULL, *key;
-
-    done = done
-        && (store_keys(places, keys, consent) || keep_copy(places, path, text_cursor(&content), error))
-        && (unlink(path) == 0 || fail_errno(error, "cannot remove %s, whose keys are stored", path));
-    cJSON_ArrayForEach (key, keys)
-        if (cJSON_IsString(key))
-            wipe(key->valuestring, strlen(key->valuestring));
-    cJSON_Delete(keys);
-    text_wipe(&content);
-    return done;
-}
-
 struct key_move {
-    const struct places *places;
+    const struct run_paths *paths;
     const char *path;
-    cJSON *(*parse)(struct cursor);
+    document_reader *read;
     key_consent *consent;
 };
 
 static void move_keys_and_report(void *owner, int channel)
 {
     const struct key_move *move = owner;
+    const struct places *places = &move->paths->places;
+    struct text content = {0};
     struct error error;
+    bool done = file_read(move->path, OLD_FILE_LIMIT, &content, &error);
+    struct reading reading = {move->path, text_cursor(&content)};
+    cJSON *keys = done ? document_ask(move->paths, move->read, &reading, NULL) : NULL;
 
-    message_send_outcome(
-        channel, move_keys_here(move->places, move->path, move->parse, move->consent, &error), &error);
+    done = done
+        && (store_keys(places, keys, move->consent) || keep_copy(places, move->path, reading.source, &error));
+    done = done
+        && (unlink(move->path) == 0
+            || fail_errno(&error, "cannot remove %s, whose keys are stored", move->path));
+    message_send_outcome(channel, done, &error);
+    cJSON_Delete(keys);
+    text_wipe(&content);
 }
 
-/* The parsers free copies of the keys that we cannot wipe, and a box's processes are forked from this one. So
- * the keys are read by a process that then ends. */
-static bool move_keys(const struct places *places, const char *path, cJSON *(*parse)(struct cursor),
+/* cJSON frees copies of the keys that we cannot wipe, and a box's processes are forked from this one. So the
+ * keys are stored by a process that then ends. */
+static bool move_keys(const struct run_paths *paths, const char *path, document_reader *read,
                       key_consent *consent, struct error *error)
 {
-    struct helper_task task = {move_keys_and_report, &(struct key_move){places, path, parse, consent},
+    struct helper_task task = {move_keys_and_report, &(struct key_move){paths, path, read, consent},
                                .keeps_terminal = true};
 
     return !is_regular(path) || helper_ask(&task, HELPER_TO_PARENT, MESSAGE_READY, NULL, error);
 }
 
-bool migration_move_credentials(const struct places *places, const char *path, key_consent *consent,
+bool migration_move_credentials(const struct run_paths *paths, const char *path, key_consent *consent,
                                 struct error *error)
 {
-    return move_keys(places, path, parse_credentials, consent, error);
+    return move_keys(paths, path, read_credentials, consent, error);
 }
 
 /* A choice that we cannot follow is reported, and does not stop the start. */
@@ -166,7 +146,8 @@ static void import_search(const struct run_paths *paths)
     struct text content = {0};
 
     if (is_regular(path) && file_read(path, OLD_FILE_LIMIT, &content, NULL)) {
-        cJSON *values = assignments_parse(text_cursor(&content));
+        cJSON *values =
+            document_ask(paths, read_assignments, &(struct reading){path, text_cursor(&content)}, NULL);
         const char *backend = json_string(values, "SEARCH_BACKEND");
         struct typed_choices typed = {.search = backend && *backend ? backend : "brave"};
 
@@ -176,7 +157,8 @@ static void import_search(const struct run_paths *paths)
             if (url && *url && cursor_equals_any_case(cursor_of(typed.search), search_urls[i][0]))
                 typed.search_url = url;
         }
-        import_choice(&paths->places, &typed);
+        if (values)
+            import_choice(&paths->places, &typed);
         cJSON_Delete(values);
     }
     text_free(&content);
@@ -211,8 +193,8 @@ static bool take_over(const struct run_paths *paths, const char *mark, struct er
 {
     char *credentials = format_string("%s/.credentials.yaml", paths->dsh_settings);
     char *variables = format_string("%s/.env", paths->dsh_settings);
-    bool are_moved = migration_move_credentials(&paths->places, credentials, NULL, error)
-        && move_keys(&paths->places, variables, assignments_parse, NULL, error);
+    bool are_moved = migration_move_credentials(paths, credentials, NULL, error)
+        && move_keys(paths, variables, read_assignments, NULL, error);
 
     free(credentials);
     free(variables);

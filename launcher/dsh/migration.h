@@ -14,5 +14,5 @@ typedef bool key_consent(const char *name);
 /* Moves the keys in one of dsh's credentials files to the store, and removes the file. If one is not stored,
  * for want of consent or since a stored key is never replaced, the file is kept among the user's settings. A
  * link is passed over. `consent` is NULL for a file that is the user's own. */
-MUST_CHECK bool migration_move_credentials(const struct places *places, const char *path,
+MUST_CHECK bool migration_move_credentials(const struct run_paths *paths, const char *path,
                                            key_consent *consent, struct error *error);

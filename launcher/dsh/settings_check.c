@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "certs/digest.h"
-#include "launcher/dsh/composition.h"
+#include "launcher/dsh/deepseek.h"
 #include "launcher/dsh/document.h"
 #include "launcher/dsh/layer.h"
 #include "launcher/paths/homes.h"
@@ -146,16 +146,18 @@ static bool compose_somehow(struct boot *boot, const struct run_request *run, st
 
 static bool judge(const struct boot *boot, struct cursor composed, struct error *error)
 {
-    cJSON *rows = document_parse("dsh --dump-config", composed, error);
-    struct error cause;
-    bool is_safe = rows
-        && (composition_check(rows, boot->layer, boot->traps, &cause)
-            || fail(error,
-                    "dsh %s was not started: %s. Run dsh-airlock --check to see which patch sets each "
-                    "plugin. Then fix that cordis.patch.yml in %s, or install the pinned dsh",
-                    boot->install.version, cause.text, boot->paths->dsh_settings));
+    struct composition_terms terms = {boot->layer, boot->traps, deepseek_is_in_row};
+    cJSON *verdict = document_ask(boot->paths, read_composition,
+                                  &(struct reading){"dsh --dump-config", composed, .terms = &terms}, error);
+    bool is_safe = cJSON_IsTrue(verdict);
 
-    cJSON_Delete(rows);
+    if (verdict && !is_safe)
+        fail(error,
+             "dsh %s was not started: %.*s. Run dsh-airlock --check to see which patch sets each "
+             "plugin. Then fix that cordis.patch.yml in %s, or install the pinned dsh",
+             boot->install.version, CURSOR_FORMAT(cursor_of(cJSON_GetStringValue(verdict))),
+             boot->paths->dsh_settings);
+    cJSON_Delete(verdict);
     return is_safe;
 }
 

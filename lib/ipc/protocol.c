@@ -46,7 +46,7 @@ static const struct rule {
     {ALLOWLIST_WRITER_TO_PROXY, MESSAGE_ERROR, "text"},
 
     /* The launcher's small helpers. */
-    {HELPER_TO_PARENT, MESSAGE_READY, ""},
+    {HELPER_TO_PARENT, MESSAGE_READY, "[text]"},
     {HELPER_TO_PARENT, MESSAGE_ERROR, "text [is_bad_input:flag]"},
     {NAMESPACE_HELPER_TO_LAUNCHER, MESSAGE_NAMESPACE, "fd"},
     {NAMESPACE_HELPER_TO_LAUNCHER, MESSAGE_ERROR, "text"},

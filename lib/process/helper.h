@@ -3,6 +3,7 @@
  * named here. */
 #pragma once
 
+#include "lib/base/text.h"
 #include "lib/ipc/message.h"
 #include "lib/process/confinement.h"
 #include "lib/process/process.h"
@@ -29,3 +30,16 @@ void helper_end(struct helper *helper);
 /* For a helper that sends one message: starts it, does as message_expect(), and ends it. */
 MUST_CHECK bool helper_ask(const struct helper_task *task, enum route route, enum message_type type,
                            struct message *answer, struct error *error);
+
+/* One step that a confined helper takes for its parent. Ctrl+C ends both. */
+struct helper_job {
+    /* In the child. What it adds to `answer` is text with no NUL. */
+    bool (*run)(void *owner, struct text *answer, struct error *error);
+    void *owner;
+    const struct confinement *confinement;
+    struct descriptors kept;
+};
+
+/* Waits for the job. `answer` may be NULL; what it gets is only as good as the bytes that the job has read.
+ */
+MUST_CHECK bool helper_do(const struct helper_job *job, struct text *answer, struct error *error);

@@ -1,7 +1,7 @@
 /* No .env file upsets its reader, or gives anything but names with text. */
 #include <stdlib.h>
 
-#include "launcher/dsh/assignments.h"
+#include "launcher/dsh/confined/assignments.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

@@ -2,7 +2,7 @@
 
 #include <sys/resource.h>
 
-#include "launcher/dsh/assignments.h"
+#include "launcher/dsh/confined/assignments.h"
 #include "lib/base/text.h"
 
 enum { NAME_COUNT = 150 * 1000, CPU_LIMIT_S = 20 };

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "launcher/dsh/composition.h"
+#include "launcher/dsh/confined/composition.h"
 #include "launcher/dsh/deepseek.h"
 #include "launcher/dsh/document.h"
 #include "launcher/dsh/settings.h"
@@ -40,7 +40,9 @@ static void assert_verdict(const char *composed, const char *cause)
     cJSON *rows = parse(composed), *layer = parse(LAYER);
     struct error error = {""};
 
-    assert_int_equal(composition_check(rows, layer, traps, &error), !cause);
+    assert_int_equal(
+        composition_check(rows, &(struct composition_terms){layer, traps, deepseek_is_in_row}, &error),
+        !cause);
     assert_non_null(strstr(error.text, cause ? cause : ""));
     cJSON_Delete(rows);
     cJSON_Delete(layer);

@@ -2,8 +2,8 @@
 
 #include <stdlib.h>
 
+#include "launcher/dsh/confined/validation.h"
 #include "launcher/dsh/document.h"
-#include "launcher/dsh/web/validation.h"
 #include "lib/base/memory.h"
 
 static cJSON *parse(const char *yaml)

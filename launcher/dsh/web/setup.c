@@ -12,7 +12,6 @@
 #include "launcher/dsh/settings.h"
 #include "launcher/dsh/web/providers.h"
 #include "launcher/dsh/web/ui.h"
-#include "launcher/dsh/web/validation.h"
 #include "launcher/os/path.h"
 #include "launcher/os/terminal.h"
 #include "launcher/paths/choose.h"
@@ -21,7 +20,7 @@
 #include "lib/policy/load.h"
 #include "lib/process/process.h"
 
-enum { DRAFT_LIMIT = 256 * 1024, SHOWN_CHANGE_LIMIT = 20 };
+enum { DRAFT_LIMIT = 256 * 1024 };
 
 struct setup {
     const struct run_paths *paths;
@@ -64,19 +63,15 @@ static bool make_scratch(struct setup *setup, struct error *error)
     return true;
 }
 
-static cJSON *read_draft(const struct setup *setup, struct error *error)
+static cJSON *load_draft(const struct setup *setup, document_reader *read, struct error *error)
 {
     char *path = boundary_resolve(&setup->scratch.boundary, setup->draft, error);
     struct text content = {0};
     cJSON *draft = path && file_read(path, DRAFT_LIMIT, &content, error)
-        ? json_parse(text_cursor(&content), error)
+        ? document_ask(setup->paths, read, &(struct reading){path, text_cursor(&content), setup->before},
+                       error)
         : NULL;
 
-    if (draft && !cJSON_IsObject(draft)) {
-        fail(error, "they are not a YAML map of sections");
-        cJSON_Delete(draft);
-        draft = NULL;
-    }
     text_free(&content);
     free(path);
     return draft;
@@ -84,7 +79,7 @@ static cJSON *read_draft(const struct setup *setup, struct error *error)
 
 static bool write_draft(struct setup *setup, struct error *error)
 {
-    cJSON *earlier = read_draft(setup, NULL);
+    cJSON *earlier = load_draft(setup, read_draft, NULL);
     char *text = cJSON_Print(earlier ? earlier : setup->before);
     bool done = file_replace(setup->draft, cursor_of(text), 0600, error);
 
@@ -95,24 +90,14 @@ static bool write_draft(struct setup *setup, struct error *error)
     return done;
 }
 
-static cJSON *validate(const struct setup *setup, const cJSON *draft)
+static void remove_deepseek(const struct setup *setup, cJSON *settings)
 {
-    struct strings undone = {0}, deepseek = {0};
-    cJSON *settings = settings_validate(setup->before, draft, &undone);
+    struct strings removed = {0};
 
-    settings_remove_deepseek(settings, setup->traps, &deepseek);
-    for (size_t i = 0; i < deepseek.count && i < SHOWN_CHANGE_LIMIT; i++)
-        tell_user("\"%s\" points at DeepSeek, so it was not saved", deepseek.items[i]);
-    for (size_t i = 0; i < undone.count && i < SHOWN_CHANGE_LIMIT; i++) {
-        struct text place = {0};
-
-        text_add_json(&place, cursor_of(undone.items[i]));
-        tell_user("%s is not kept: --setup does not take that setting, or that value", text_string(&place));
-        text_free(&place);
-    }
-    strings_free(&undone);
-    strings_free(&deepseek);
-    return settings;
+    settings_remove_deepseek(settings, setup->traps, &removed);
+    for (size_t i = 0; i < removed.count && i < SHOWN_CHANGE_LIMIT; i++)
+        tell_user("\"%s\" points at DeepSeek, so it was not saved", removed.items[i]);
+    strings_free(&removed);
 }
 
 /* Comments and layout do not survive dsh's own writing either. */
@@ -140,12 +125,11 @@ static bool save_settings(const struct run_paths *paths, const cJSON *settings, 
 static bool keep_settings(const struct setup *setup, const struct run_request *request, struct error *error)
 {
     const struct places *places = &setup->paths->places;
-    cJSON *draft = read_draft(setup, error);
+    cJSON *settings = load_draft(setup, read_checked_draft, error);
 
-    if (!draft)
+    if (!settings)
         return fail_within(error, "the settings that dsh left cannot be used, so yours are as they were");
-
-    cJSON *settings = validate(setup, draft);
+    remove_deepseek(setup, settings);
     providers_review(
         &(struct provider_review){places,
                                   request->proxy.allowlist ? request->proxy.allowlist : places->allowlist,
@@ -157,7 +141,6 @@ static bool keep_settings(const struct setup *setup, const struct run_request *r
     if (is_unchanged)
         tell_user("dsh's settings are as they were");
     cJSON_Delete(settings);
-    cJSON_Delete(draft);
     return done;
 }
 
@@ -197,7 +180,7 @@ static int run_and_keep(struct setup *setup, struct run_request *request)
         tell_user("%s", error.text);
         return status;
     }
-    if (!migration_move_credentials(&setup->paths->places, setup->credentials,
+    if (!migration_move_credentials(setup->paths, setup->credentials,
                                     setup->can_ask ? ask_about_key : decline_key, &error)
         || !keep_settings(setup, request, &error))
         return exit_with(&error);

@@ -1,4 +1,4 @@
-/* Judges the settings that a box has written, against assets/shape.yaml. Pure. */
+/* Judges the settings that a box has written, against web/assets/shape.yaml. Pure. */
 #pragma once
 
 #include "lib/base/json.h"

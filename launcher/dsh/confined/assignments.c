@@ -1,4 +1,4 @@
-#include "launcher/dsh/assignments.h"
+#include "launcher/dsh/confined/assignments.h"
 
 #include <stdlib.h>
 

@@ -1,11 +1,12 @@
-#include "launcher/dsh/web/validation.h"
+#include "launcher/dsh/confined/validation.h"
 
 #include <ctype.h>
 #include <string.h>
 
-#include "launcher/dsh/document.h"
+#include "launcher/dsh/confined/values.h"
 #include "lib/base/embedded.h"
 #include "lib/base/memory.h"
+#include "lib/base/text.h"
 
 #define SHAPE_PATH "launcher/dsh/web/assets/shape.yaml"
 

@@ -1,7 +1,5 @@
-#include "launcher/dsh/composition.h"
+#include "launcher/dsh/confined/composition.h"
 
-#include "launcher/dsh/deepseek.h"
-#include "launcher/dsh/layer.h"
 #include "lib/base/memory.h"
 
 static const char *const vital_rows[] = {"settings", "llm-pi-ai", "agent-default-model", "web"};
@@ -16,7 +14,7 @@ static const cJSON *last_config(const cJSON *rows, const char *id)
     return config;
 }
 
-static bool check_rows(const cJSON *rows, const struct policy *traps, struct error *error)
+static bool check_rows(const cJSON *rows, const struct composition_terms *terms, struct error *error)
 {
     const cJSON *row;
 
@@ -28,9 +26,9 @@ static bool check_rows(const cJSON *rows, const struct policy *traps, struct err
         if (json_flag(row, "disabled"))
             continue;
         if (cJSON_IsArray(config) && json_member(row, "group")) {
-            if (!check_rows(config, traps, error))
+            if (!check_rows(config, terms, error))
                 return false;
-        } else if (layer_unmounts(id, package) || (config && deepseek_is_in_settings(traps, config))) {
+        } else if (terms->faces_deepseek(terms->traps, row)) {
             return fail(error, "the plugin \"%s\" (%s) points at DeepSeek and is still turned on",
                         id ? id : "", package ? package : "no package");
         }
@@ -53,14 +51,14 @@ static bool is_in_force(const cJSON *rows, const char *id, const cJSON *config)
     return found;
 }
 
-bool composition_check(const cJSON *rows, const cJSON *layer, const struct policy *traps, struct error *error)
+bool composition_check(const cJSON *rows, const struct composition_terms *terms, struct error *error)
 {
     if (!cJSON_IsArray(rows))
         return fail(error, "dsh printed no list of rows");
-    if (!check_rows(rows, traps, error))
+    if (!check_rows(rows, terms, error))
         return false;
     for (size_t i = 0; i < COUNT_OF(vital_rows); i++)
-        if (!is_in_force(rows, vital_rows[i], last_config(layer, vital_rows[i])))
+        if (!is_in_force(rows, vital_rows[i], last_config(terms->layer, vital_rows[i])))
             return fail(error,
                         "the plugin \"%s\" is missing, is turned off, or differs from what dsh-airlock set",
                         vital_rows[i]);

@@ -5,6 +5,12 @@
 #include "lib/base/json.h"
 #include "lib/policy/policy.h"
 
+struct composition_terms {
+    const cJSON *layer;
+    const struct policy *traps;
+    bool (*faces_deepseek)(const struct policy *traps, const cJSON *row);
+};
+
 /* Fails if a row that is on faces DeepSeek, or if the layer's model, search or settings are not in force. */
-MUST_CHECK bool composition_check(const cJSON *rows, const cJSON *layer, const struct policy *traps,
+MUST_CHECK bool composition_check(const cJSON *rows, const struct composition_terms *terms,
                                   struct error *error);

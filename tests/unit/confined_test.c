@@ -1,0 +1,80 @@
+/* What is left to the helpers that read what a box has written. */
+#include "unit.h"
+
+#include <fcntl.h>
+#include <netinet/in.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "launcher/dsh/document.h"
+#include "scratch_paths.h"
+
+/* Lists what it can do, beginning with the file that the reading names. */
+static cJSON *read_own_rights(const struct reading *reading, struct error *error)
+{
+    struct sockaddr_in loopback = {.sin_family = AF_INET, .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
+    cJSON *rights = cJSON_CreateObject();
+
+    cJSON_AddBoolToObject(rights, "read", open(reading->name, O_RDONLY) >= 0);
+    cJSON_AddBoolToObject(rights, "write", open(reading->name, O_WRONLY) >= 0);
+    cJSON_AddBoolToObject(rights, "network",
+                          bind(socket(AF_INET, SOCK_STREAM, 0), (struct sockaddr *)&loopback, sizeof loopback)
+                              == 0);
+    return rights;
+}
+
+static void assert_prints_as(cJSON *value, const char *expected)
+{
+    char *json = cJSON_PrintUnformatted(value);
+
+    assert_non_null(json);
+    assert_string_equal(json, expected);
+    free(json);
+    cJSON_Delete(value);
+}
+
+static void a_reader_has_no_file_and_no_network(void **state)
+{
+    char *path = format_string("%s/private", paths.boundary.user_home);
+
+    assert_true(file_replace(path, cursor_of("x"), 0600, NULL));
+    assert_prints_as(read_own_rights(&(struct reading){path}, NULL),
+                     "{\"read\":true,\"write\":true,\"network\":true}");
+    assert_prints_as(document_ask(&paths, read_own_rights, &(struct reading){path}, NULL),
+                     "{\"read\":false,\"write\":false,\"network\":false}");
+    free(path);
+}
+
+static cJSON *end_early(const struct reading *reading, struct error *error)
+{
+    _exit(0);
+}
+
+static void a_reader_that_ends_early_gives_nothing(void **state)
+{
+    struct error error;
+
+    assert_null(document_ask(&paths, end_early, &(struct reading){"test"}, &error));
+    assert_string_equal(error.text, "a helper process ended early; try again");
+}
+
+static void values_come_back_as_they_were_read(void **state)
+{
+    assert_prints_as(document_ask(&paths, read_yaml,
+                                  &(struct reading){"test", cursor_of("a: {base64: YQ==}\nb: 0.1")}, NULL),
+                     "{\"a\":{\"base64\":\"YQ==\"},\"b\":0.1}");
+    assert_prints_as(
+        document_ask(&paths, read_assignments, &(struct reading){"test", cursor_of("A=caf\xe9")}, NULL),
+        "{\"A\":\"caf\xe9\"}");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_reader_has_no_file_and_no_network),
+        cmocka_unit_test(a_reader_that_ends_early_gives_nothing),
+        cmocka_unit_test(values_come_back_as_they_were_read),
+    };
+
+    return cmocka_run_group_tests(tests, make_paths, remove_paths);
+}
