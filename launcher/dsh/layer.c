@@ -147,6 +147,7 @@ cJSON *layer_build(const struct layer_source *source)
     add_plugin(rows, source, "airlock-own-code", "own-code.mjs");
     add_plugin(rows, source, "airlock-own-files", "own-files.mjs");
     add_secrets(rows, source);
+    add_plugin(rows, source, "airlock-refusals", "refusals.mjs");
     add_plugin(rows, source, "airlock-plain-output", "plain-output.mjs");
     if (source->has_permissions)
         add_plugin(rows, source, "airlock-permissions", "permissions.mjs");

@@ -90,7 +90,7 @@ static void tell_summary(struct run *run, const struct text *notes)
         run->log_destination = NULL;
     }
     if (run->has_started && result->log && !run->request->control.is_quiet
-        && !summary_add(&summary, result->log, run->log_destination, run->paths->places.project, &error))
+        && !summary_add(&summary, result->log, run->log_destination, &error))
         text_printf(&summary, "%s\n", error.text);
     if (notes->size)
         text_printf(&summary, "%s%s", summary.size ? "" : "in the workspace,\n", text_string(notes));

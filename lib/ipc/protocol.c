@@ -16,6 +16,7 @@ static const struct rule {
 } rules[] = {
     /* The proxy serves until the launcher closes the channel. See proxy/cli/launcher_link.h. */
     {LAUNCHER_TO_PROXY, MESSAGE_SETUP,
+     "[sockets:texts] [ssh_agent] "
      "[allowlist] [rules] [log] [project] [workspace] [model] [reload:flag] [explain:flag] [credential:flag] "
      "[ask:flag] [console:flag] [ui_title] [ui_note] [ui_port:count]"},
     {PROXY_TO_LAUNCHER, MESSAGE_READY,

@@ -23,6 +23,8 @@ struct log {
     struct text start, members;
     size_t start_before_rules;
     struct flood flood;
+    void (*watch)(void *owner, enum source source, const struct refused_attempt *attempt);
+    void *watcher;
     struct table connections; /* the open ones, by id: one of the marks below */
 };
 
@@ -49,6 +51,16 @@ static void log_free(struct log *log)
     free(log);
 }
 
+/* Whole, where member_add_list() would cut a path. */
+static void add_sockets(struct text *start, const struct strings *sockets)
+{
+    for (size_t i = 0; sockets && i < sockets->count; i++) {
+        text_add(start, i ? "," : ",\"sockets\":[");
+        text_add_json(start, cursor_of(sockets->items[i]));
+        text_add(start, i + 1 == sockets->count ? "]" : "");
+    }
+}
+
 struct log *log_open(const struct places *places, const struct log_run *run, struct error *error)
 {
     struct log *log = allocate(sizeof *log);
@@ -57,6 +69,9 @@ struct log *log_open(const struct places *places, const struct log_run *run, str
     member_add_string(&log->start, "platform", PLATFORM);
     member_add_string(&log->start, "project", places->project);
     member_add_string(&log->start, "workspace", run->workspace);
+    member_add_string(&log->start, "allowlist", run->allowlist);
+    add_sockets(&log->start, run->sockets);
+    member_add_string(&log->start, "ssh_agent", run->ssh_agent);
     member_add_string(&log->start, "model", run->model);
     member_add_string(&log->start, "company_proxy", run->company_proxy);
     if (run->company_proxy)
@@ -168,6 +183,23 @@ static struct text *begin_verdict(struct log *log, const struct log_verdict *ver
     return members;
 }
 
+void log_watch_refusals(struct log *log,
+                        void (*watch)(void *owner, enum source source, const struct refused_attempt *attempt),
+                        void *owner)
+{
+    log->watch = watch;
+    log->watcher = owner;
+}
+
+/* `protocol` is that of a direct attempt, or NULL. */
+static void tell_watcher(const struct log *log, const struct log_verdict *about, const char *protocol)
+{
+    if (log->watch)
+        log->watch(log->watcher, about->source,
+                   &(struct refused_attempt){about->host, about->port, about->reason, about->rule,
+                                             about->detail, protocol != NULL, protocol});
+}
+
 /* A refusal that overturns an `allow` is never omitted, or the log would end on the wrong verdict. */
 static bool append_verdict(struct log *log, const char *event, const struct log_verdict *verdict)
 {
@@ -175,6 +207,8 @@ static bool append_verdict(struct log *log, const char *event, const struct log_
     bool allows = verdict->verdict == VERDICT_ALLOW;
     enum flood_kind kind = verdict->verdict == VERDICT_TRAP ? FLOOD_TRAPPED : FLOOD_DENIED;
 
+    if (!allows)
+        tell_watcher(log, verdict, NULL);
     /* Counted, or written for a connection that was only counted, it would pass for a second attempt. */
     if (verdict->repeats)
         return said == &said_nothing || !fits_ration(log, kind) || append(log, event);
@@ -247,13 +281,19 @@ bool log_dns(struct log *log, enum source source, const char *host)
     return is_omitted(log, FLOOD_LOOKUPS, "dns", &about) || append(log, "dns");
 }
 
+bool log_direct_under_rule(struct log *log, const struct log_verdict *about, const char *protocol)
+{
+    tell_watcher(log, about, protocol);
+    add_target(begin(log), about);
+    member_add_string(&log->members, "rule", about->rule);
+    member_add_string(&log->members, "protocol", protocol);
+    return is_omitted(log, FLOOD_DIRECT, "direct", about) || append(log, "direct");
+}
+
 bool log_direct(struct log *log, enum source source, const char *host, uint16_t port, const char *protocol)
 {
-    struct log_verdict about = {.source = source, .host = host, .port = port};
-
-    add_target(begin(log), &about);
-    member_add_string(&log->members, "protocol", protocol);
-    return is_omitted(log, FLOOD_DIRECT, "direct", &about) || append(log, "direct");
+    return log_direct_under_rule(log, &(struct log_verdict){.source = source, .host = host, .port = port},
+                                 protocol);
 }
 
 void log_unread(struct log *log, enum source source, const char *event, uint64_t count)

@@ -4,6 +4,7 @@
 
 #include "lib/base/places.h"
 #include "lib/base/string_list.h"
+#include "lib/log/remedy.h"
 #include "lib/log/source.h"
 #include "lib/policy/policy.h"
 
@@ -14,6 +15,9 @@ struct log_run {
     const char *path; /* NULL for a new file among the project's logs */
     const char *workspace;
     const char *model;
+    const char *allowlist;         /* one that the user has named */
+    const struct strings *sockets; /* Unix sockets of the machine that the box may use */
+    const char *ssh_agent;         /* the one of them that is that */
     const char *rules_hash;
     const char *company_proxy; /* HOST:PORT; the record then says which guards are off */
 };
@@ -63,6 +67,8 @@ MUST_CHECK bool log_request(struct log *log, const struct log_verdict *verdict,
 MUST_CHECK bool log_dns(struct log *log, enum source source, const char *host);
 MUST_CHECK bool log_direct(struct log *log, enum source source, const char *host, uint16_t port,
                            const char *protocol);
+/* The same, where a rule covers the host: `about` has that rule and its reason. */
+MUST_CHECK bool log_direct_under_rule(struct log *log, const struct log_verdict *about, const char *protocol);
 /* Counts attempts that the proxy could not read in time, by the event that each would have been. */
 void log_unread(struct log *log, enum source source, const char *event, uint64_t count);
 /* `failure` is why the old rules stay, or NULL. */
@@ -82,6 +88,11 @@ MUST_CHECK bool log_settle(struct log *log, uint64_t ticket);
 
 /* Has each line, without its newline, passed to `observe` once it is written. */
 void log_observe(struct log *log, void (*observe)(void *owner, struct cursor line), void *owner);
+
+/* Has each refusal passed to `watch` before it is written, even in a flood. */
+void log_watch_refusals(struct log *log,
+                        void (*watch)(void *owner, enum source source, const struct refused_attempt *attempt),
+                        void *owner);
 
 /* Seals the file and starts the next, as happens by itself at 64 MB. */
 MUST_CHECK bool log_rotate(struct log *log, struct error *error);

@@ -30,6 +30,7 @@ static const struct member {
     STRING(body_sha256), STRING(via), STRING(asked), STRING(alias), STRING(address), STRING(detail),
     STRING(failure), STRING(protocol), STRING(answer), STRING(of), NUMBER(count), NUMBER(lost),
     NUMBER(version), NUMBER(run), NUMBER(part), STRING(project), STRING(workspace), STRING(rules),
+    STRING(allowlist), STRING(ssh_agent), NAMED("sockets", sockets, TYPE_LIST),
     STRING(program), STRING(platform), STRING(company_proxy), STRING(signer), STRING(next), STRING(signature),
     NAMED("amends", amends, TYPE_FLAG), STRING(action), STRING(subject), NAMED("models", models, TYPE_LIST),
     NAMED("may_reach_deepseek", may_reach_deepseek, TYPE_FLAG), NAMED("secrets", secrets, TYPE_LIST),

@@ -29,10 +29,10 @@ struct record {
     uint64_t seq, id, port, sent, received, ms, body_bytes, count, lost, version, run, part;
     struct cursor time, event_name, verdict_name, prev, of;
     struct cursor host, source, reason, rule, via, asked, alias, address, detail, failure, protocol, answer;
-    struct cursor action, subject;
+    struct cursor action, subject, allowlist, ssh_agent;
     struct cursor method, path, model, key, body_sha256;
     struct cursor project, workspace, rules, program, platform, company_proxy, signer, next, signature;
-    struct cursor headers, fields, models, secrets; /* as JSON; see record_list() */
+    struct cursor headers, fields, models, secrets, sockets; /* as JSON; see record_list() */
     bool amends, may_reach_deepseek;
     struct strings decoded;
 };

@@ -1,13 +1,11 @@
 #include "lib/log/summary.h"
 
-#include <string.h>
-
 #include "lib/base/memory.h"
 #include "lib/log/wording.h"
 
 enum { SHOWN_ROWS = 5 };
 
-static void add_line(struct text *text, const char *label, struct text *content)
+void summary_add_line(struct text *text, const char *label, struct text *content)
 {
     text_printf(text, "  %-8s ", label);
     text_add_printable(text, text_cursor(content));
@@ -17,14 +15,19 @@ static void add_line(struct text *text, const char *label, struct text *content)
 
 static void add_row(struct text *line, const struct tally_row *row)
 {
+    struct refused_attempt attempt = tally_row_attempt(row);
     struct text notes = {0};
 
     if (row->attempts > 1) {
         wording_add_number(&notes, row->attempts);
         text_add(&notes, " times");
     }
-    if (row->outcome == OUTCOME_REFUSED && row->reason[0] && reason_named(row->reason) != REASON_UNLISTED)
+    if (row->outcome == OUTCOME_DIRECT || attempt.reason == REASON_HTTP2) {
+        text_printf(&notes, "%s%s", notes.size ? ", " : "", attempt.is_direct ? "refused: " : "");
+        remedy_add_cause(&notes, &attempt);
+    } else if (row->outcome == OUTCOME_REFUSED && row->reason[0] && attempt.reason != REASON_UNLISTED) {
         text_printf(&notes, "%s%s", notes.size ? ", " : "", row->reason);
+    }
     if (row->failures)
         text_printf(&notes, "%s%s", notes.size ? ", " : "",
                     row->failures < row->attempts ? "some failed" : "not reached");
@@ -46,7 +49,7 @@ static void add_hosts(struct text *text, const struct tally *tally, enum outcome
     if (count > SHOWN_ROWS)
         text_printf(&line, ", and %zu more", count - SHOWN_ROWS);
     if (count)
-        add_line(text, outcome_name(outcome), &line);
+        summary_add_line(text, outcome_name(outcome), &line);
 }
 
 static void add_permissions(struct text *text, const struct tally *tally)
@@ -59,7 +62,7 @@ static void add_permissions(struct text *text, const struct tally *tally)
     text_add(&line, " granted, ");
     wording_add_number(&line, tally->permissions.refused);
     text_add(&line, " refused");
-    add_line(text, "asked", &line);
+    summary_add_line(text, "asked", &line);
 }
 
 static void add_deepseek_doubt(struct text *text, const struct tally *tally)
@@ -69,7 +72,7 @@ static void add_deepseek_doubt(struct text *text, const struct tally *tally)
     if (!tally->may_reach_deepseek)
         return;
     wording_add_deepseek_doubt(&line, tally);
-    add_line(text, "warning", &line);
+    summary_add_line(text, "warning", &line);
 }
 
 static void add_secrets(struct text *text, const struct tally *tally)
@@ -79,38 +82,67 @@ static void add_secrets(struct text *text, const struct tally *tally)
     if (!tally->secrets.count)
         return;
     wording_add_list(&line, &tally->secrets);
-    add_line(text, "withheld", &line);
+    summary_add_line(text, "withheld", &line);
 }
 
 /* The box chose these names, so a command for several at once would invite allowing one unread. */
-static void add_advice(struct text *text, const struct tally *tally, const char *project)
+static void add_rule(struct text *text, const struct tally *tally)
 {
-    struct text line = {0}, rule = {0}, first = {0};
-    bool has_several = false;
+    struct suggestion_scope scope = tally_scope(tally);
+    struct text line = {0}, command = {0};
+    bool has_several = false, may_need_private = false;
 
     for (size_t i = 0; i < tally->row_count && !has_several; i++) {
-        text_resize(&rule, 0);
-        if (tally_row_rule(tally->rows[i], first.size ? &rule : &first) && rule.size)
-            has_several = !cursor_equals(text_cursor(&first), text_string(&rule));
+        struct refused_attempt attempt = tally_row_attempt(tally->rows[i]);
+
+        text_resize(&command, 0);
+        if (remedy_add(&command, &attempt, &scope) != REMEDY_RULE)
+            continue;
+        if (!line.size) {
+            text_add(&line, text_string(&command));
+            may_need_private = remedy_may_need_private(&attempt);
+        }
+        has_several = !cursors_equal(text_cursor(&line), text_cursor(&command));
     }
-    if (first.size) {
-        text_printf(&line, "dsh-airlock allow %s%s%s", project ? "--project " : "", project ? project : "",
-                    project ? " " : "");
-        if (cursor_contains(text_cursor(&first), "["))
-            text_add_shell_word(&line, text_cursor(&first));
-        else
-            text_add(&line, text_string(&first));
-        text_add(&line, has_several ? "   # or go through them all: dsh-airlock review" : "");
-        if (has_several && project)
-            text_printf(&line, " --project %s", project);
-        add_line(text, "to allow", &line);
+    if (has_several) {
+        text_add(&line, "   # or go through them all: ");
+        suggestion_add(&line, &scope, "review", NULL, NULL);
+    } else if (may_need_private) {
+        text_add(&line, "   # add --private if it is on your own network");
     }
-    text_free(&rule);
-    text_free(&first);
+    if (line.size)
+        summary_add_line(text, "to allow", &line);
+    text_free(&command);
 }
 
-void summary_add_tally(struct text *text, const struct tally *tally, const char *shown_path,
-                       const char *project)
+/* For the busiest host of each reason. */
+static void add_other_remedies(struct text *text, const struct tally *tally)
+{
+    struct suggestion_scope scope = tally_scope(tally);
+    struct strings reasons = {0};
+
+    for (size_t i = 0; i < tally->row_count; i++) {
+        const struct tally_row *row = tally->rows[i];
+        struct refused_attempt attempt = tally_row_attempt(row);
+        struct text cure = {0}, line = {0};
+        enum remedy remedy =
+            strings_contain(&reasons, row->reason) ? REMEDY_NONE : remedy_add(&cure, &attempt, &scope);
+
+        if (remedy == REMEDY_ADVICE) {
+            wording_add_target(&line, cursor_of(row->host), row->port);
+            text_add(&line, ": ");
+        }
+        if (remedy == REMEDY_ADVICE || remedy == REMEDY_COMMAND) {
+            text_add(&line, text_string(&cure));
+            summary_add_line(text, "to fix", &line);
+            strings_add(&reasons, row->reason);
+        }
+        text_free(&cure);
+    }
+    strings_free(&reasons);
+}
+
+void summary_add_tally(struct text *text, const struct tally *tally, const char *shown_path)
 {
     static const enum outcome shown[] = {OUTCOME_ALLOWED, OUTCOME_REFUSED, OUTCOME_TRAPPED, OUTCOME_DIRECT};
     struct text line = {0};
@@ -126,7 +158,8 @@ void summary_add_tally(struct text *text, const struct tally *tally, const char 
     add_deepseek_doubt(text, tally);
     add_secrets(text, tally);
     add_permissions(text, tally);
-    add_advice(text, tally, project);
+    add_rule(text, tally);
+    add_other_remedies(text, tally);
     text_add(&line, shown_path);
     text_add(&line, tally->is_sealed ? "" : " (not sealed)");
     if (tally->lost) {
@@ -134,17 +167,16 @@ void summary_add_tally(struct text *text, const struct tally *tally, const char 
         wording_add_count(&line, tally->lost, "record");
         text_add(&line, " that could not be written)");
     }
-    add_line(text, "log", &line);
+    summary_add_line(text, "log", &line);
 }
 
-bool summary_add(struct text *text, const char *path, const char *shown_path, const char *project,
-                 struct error *error)
+bool summary_add(struct text *text, const char *path, const char *shown_path, struct error *error)
 {
     struct tally tally = {0};
     bool done = tally_read(&tally, path, error);
 
     if (done)
-        summary_add_tally(text, &tally, shown_path ? shown_path : path, project);
+        summary_add_tally(text, &tally, shown_path ? shown_path : path);
     tally_free(&tally);
     return done;
 }

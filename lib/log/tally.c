@@ -4,7 +4,6 @@
 
 #include "lib/base/memory.h"
 #include "lib/log/reader.h"
-#include "lib/policy/pattern.h"
 
 /* More connections than a proxy can hold open at once, so only a log without `close` records gets there. */
 enum { OPEN_LIMIT = 1 << 17 };
@@ -39,8 +38,13 @@ static struct tally_row *row_for(struct tally *tally, enum outcome outcome, cons
     struct tally_row *row = table_get(&tally->by_key, text_cursor(&tally->key));
     if (!row) {
         row = allocate(sizeof *row);
-        *row = (struct tally_row){outcome, cursor_copy(record->host), record->port, cursor_copy(reason),
-                                  cursor_copy(record->rule)};
+        *row = (struct tally_row){outcome,
+                                  cursor_copy(record->host),
+                                  record->port,
+                                  cursor_copy(reason),
+                                  cursor_copy(record->rule),
+                                  cursor_copy(record->detail),
+                                  cursor_copy(record->protocol)};
         table_put(&tally->by_key, text_cursor(&tally->key), row);
     }
     return row;
@@ -134,6 +138,12 @@ static struct tally_row *add_omitted(struct tally *tally, const struct record *r
     return record->omitted_event == EVENT_REQUEST ? NULL : row;
 }
 
+static void replace(char **string, struct cursor value)
+{
+    free(*string);
+    *string = value.size ? cursor_copy(value) : NULL;
+}
+
 const struct tally_row *tally_add(struct tally *tally, const struct record *record)
 {
     struct tally_row *row;
@@ -166,6 +176,8 @@ const struct tally_row *tally_add(struct tally *tally, const struct record *reco
         add_close(tally, record);
         return NULL;
     case EVENT_START:
+        replace(&tally->project, record->project);
+        replace(&tally->allowlist, record->allowlist);
         if (record->part <= 1)
             table_free(&tally->by_id, NULL);
         return NULL;
@@ -235,6 +247,8 @@ static void free_row(void *value)
     free((char *)row->host);
     free((char *)row->reason);
     free((char *)row->rule);
+    free((char *)row->detail);
+    free((char *)row->protocol);
     free(row);
 }
 
@@ -245,20 +259,24 @@ void tally_free(struct tally *tally)
     text_free(&tally->key);
     strings_free(&tally->deepseek_hosts);
     strings_free(&tally->secrets);
+    free(tally->project);
+    free(tally->allowlist);
     free(tally->rows);
     *tally = (struct tally){0};
 }
 
-bool tally_row_rule(const struct tally_row *row, struct text *rule)
+struct refused_attempt tally_row_attempt(const struct tally_row *row)
 {
-    static const char *const for_want_of_a_rule[] = {"unlisted", "unanswered", NULL};
-    struct endpoint endpoint = {.port = row->port};
-    char text[PATTERN_TEXT_SIZE];
+    enum reason reason = reason_named(row->reason);
 
-    if (row->outcome != OUTCOME_REFUSED || !cursor_is_among(cursor_of(row->reason), for_want_of_a_rule)
-        || !row->port || !host_parse(cursor_of(row->host), &endpoint.host, NULL))
-        return false;
+    if (row->outcome == OUTCOME_TRAPPED && reason != REASON_DEEPSEEK)
+        reason = REASON_TRAPPED;
+    return (struct refused_attempt){row->host,    row->port,   reason,
+                                    row->rule,    row->detail, row->outcome == OUTCOME_DIRECT,
+                                    row->protocol};
+}
 
-    text_add(rule, pattern_suggest(&endpoint, text));
-    return true;
+struct suggestion_scope tally_scope(const struct tally *tally)
+{
+    return (struct suggestion_scope){tally->project, tally->allowlist};
 }

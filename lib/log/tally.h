@@ -4,6 +4,7 @@
 
 #include "lib/base/table.h"
 #include "lib/log/record.h"
+#include "lib/log/remedy.h"
 #include "lib/log/source.h"
 
 /* In the order in which they are shown. The last two are seen on Linux only. */
@@ -22,10 +23,10 @@ struct tally_row {
     const char *host;   /* empty where the client named none, or a flood was counted without names */
     uint16_t port;      /* 0 where there is none */
     const char *reason; /* empty for what was allowed */
-    const char *rule;   /* of the first record */
-    uint64_t attempts;  /* connections, lookups, and requests refused on an allowed connection */
-    uint64_t requests;  /* those that the proxy could read */
-    uint64_t failures;  /* allowed connections on which the host could not be reached */
+    const char *rule, *detail, *protocol; /* of the first record */
+    uint64_t attempts; /* connections, lookups, and requests refused on an allowed connection */
+    uint64_t requests; /* those that the proxy could read */
+    uint64_t failures; /* allowed connections on which the host could not be reached */
     uint64_t sent, received;
     uint64_t by_source[SOURCES]; /* the attempts again */
 };
@@ -49,6 +50,8 @@ struct tally {
     struct strings deepseek_hosts;
     struct strings secrets; /* the names of the first few that were kept from a host */
 
+    char *project, *allowlist; /* of the last run, or NULL; see tally_scope() */
+
     uint64_t records;
     uint64_t omitted; /* attempts that a flood left counted, but without records of their own */
     uint64_t lost;    /* records that could not be written */
@@ -70,6 +73,6 @@ void tally_free(struct tally *tally);
 enum outcome outcome_of(enum event event, enum verdict verdict);
 /* "trapped", "refused", "direct", "allowed", "looked up" */
 const char *outcome_name(enum outcome outcome);
-/* Whether an allow rule is all that the row lacked. If so, adds that rule: HOST or HOST:PORT, and safe as a
- * shell word but for IPv6's brackets. */
-bool tally_row_rule(const struct tally_row *row, struct text *rule);
+/* For remedy_add(). These two point into the tally. */
+struct refused_attempt tally_row_attempt(const struct tally_row *row);
+struct suggestion_scope tally_scope(const struct tally *tally);

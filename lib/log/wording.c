@@ -180,6 +180,8 @@ static void add_record_detail(struct text *text, const struct record *record)
         {"", record->protocol},
         {"project ", record->project},
         {"workspace ", record->workspace},
+        {"allowlist ", record->allowlist},
+        {"ssh agent ", record->ssh_agent},
         {"model ", record->model},
         {"key ", record->key},
         {"through ", record->company_proxy},
@@ -194,6 +196,7 @@ static void add_record_detail(struct text *text, const struct record *record)
         wording_add_size(next_phrase(&phrases, "body "), record->body_bytes);
     if (record->verdict != VERDICT_ALLOW)
         add_list_phrase(&phrases, "fields ", record->fields);
+    add_list_phrase(&phrases, "sockets ", record->sockets);
     add_list_phrase(&phrases, "other models ", record->models);
     add_list_phrase(&phrases, "withheld ", record->secrets);
     if (record->may_reach_deepseek)

@@ -203,7 +203,8 @@ static bool edit_sections(struct edit *edit, struct draft *draft, struct yaml_no
     return done;
 }
 
-static bool check_allowable(const struct policy *policy, const struct edit_item *item, struct error *error)
+static bool check_allowable(const struct policy *policy, const struct suggestion_scope *scope,
+                            const struct edit_item *item, struct error *error)
 {
     const struct edit_options *options = &item->options;
     struct pattern pattern;
@@ -220,11 +221,15 @@ static bool check_allowable(const struct policy *policy, const struct edit_item 
         return fail(error,
                     "%s cannot be allowed: it is DeepSeek's, which is trapped whatever the allowlist says",
                     item->name);
-    return !earlier
-        || fail(error,
-                "%s:%u: %s cannot be allowed while \"%s\" holds %s; first run: airlock-proxy remove '%s'",
-                earlier->source, earlier->line, item->name, verdict_name(earlier->verdict), earlier->text,
-                earlier->text);
+    if (!earlier)
+        return true;
+
+    struct text command = {0};
+    suggestion_add(&command, scope, "remove", earlier->text, NULL);
+    fail(error, "%s:%u: %s cannot be allowed while \"%s\" holds %s; first run: %s", earlier->source,
+         earlier->line, item->name, verdict_name(earlier->verdict), earlier->text, text_string(&command));
+    text_free(&command);
+    return false;
 }
 
 /* Says where the result is not what the user may think. */
@@ -271,7 +276,7 @@ static bool edit_draft(struct edit *edit, struct draft *draft, struct error *err
     bool done = policy != NULL;
 
     for (size_t i = 0; done && edit->action == EDIT_ALLOW && i < edit->count; i++)
-        done = check_allowable(policy, &edit->items[i], error);
+        done = check_allowable(policy, &edit->scope, &edit->items[i], error);
     done = done && edit_sections(edit, draft, &root, error);
     if (done && strcmp(original, text_string(&draft->content)) != 0) {
         policy_free(policy);
@@ -279,8 +284,11 @@ static bool edit_draft(struct edit *edit, struct draft *draft, struct error *err
         done = (policy || fail_within(error, "nothing is changed, since the result would not load"))
             && draft_save(draft, error);
     } else if (done && edit->action == EDIT_REMOVE) {
-        strings_printf(&edit->notes, "%s has no such rule; airlock-proxy list shows those it has",
-                       draft->name);
+        struct text note = {0};
+
+        text_printf(&note, "%s has no such rule; to see those it has: ", draft->name);
+        suggestion_add(&note, &edit->scope, "list", NULL, NULL);
+        strings_adopt(&edit->notes, text_release(&note));
     }
     if (done)
         add_warnings(edit, policy);

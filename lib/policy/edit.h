@@ -2,6 +2,7 @@
 #pragma once
 
 #include "lib/base/string_list.h"
+#include "lib/base/suggestion.h"
 #include "lib/policy/host.h"
 
 enum edit_action { EDIT_DENY, EDIT_TRAP, EDIT_ALLOW, EDIT_REMOVE };
@@ -23,6 +24,7 @@ struct edit_item {
 struct edit {
     enum edit_action action;
     struct edit_options options;
+    struct suggestion_scope scope; /* for the commands that its messages suggest */
     struct edit_item *items;
     size_t count;
     struct strings notes; /* sentences for the user: what was done, and what it means */

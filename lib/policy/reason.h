@@ -15,6 +15,7 @@
     X(DENIED, "denied") \
     X(ENCODED, "encoded") \
     X(HOST, "host") \
+    X(HTTP2, "http2") \
     X(INCOMPLETE, "incomplete") \
     X(LINK_LOCAL, "link-local") \
     X(LOG_FAILED, "log_failed") \

@@ -103,6 +103,26 @@ static void add_count_warning(struct report *report, uint64_t count, const char 
     }
 }
 
+static void add_socket_warnings(struct report *report, const struct record *start)
+{
+    struct strings sockets = {0};
+
+    record_list(start->sockets, &sockets);
+    for (size_t i = 0; i < sockets.count; i++) {
+        char *warning = cursor_equals(start->ssh_agent, sockets.items[i])
+            ? copy_string("The box could sign with the keys in the user's ssh agent. The log does not show "
+                          "when it did.")
+            : format_string(
+                "The box could use the Unix socket %s. The log does not show what passed through it.",
+                sockets.items[i]);
+
+        if (!strings_contain(&report->warnings, warning))
+            strings_add(&report->warnings, warning);
+        free(warning);
+    }
+    strings_free(&sockets);
+}
+
 static void add_warnings(struct report *report)
 {
     struct text gaps = {0}, doubt = {0};
@@ -127,6 +147,8 @@ static void add_warnings(struct report *report)
     }
     for (size_t i = 0; i < report->series.count; i++)
         has_company_proxy |= report->series.files[i]->start.company_proxy.size > 0;
+    for (size_t i = 0; i < report->series.count; i++)
+        add_socket_warnings(report, &report->series.files[i]->start);
     if (has_company_proxy)
         strings_add(&report->warnings,
                     "A company proxy resolved the names, so aliases of trapped names and "

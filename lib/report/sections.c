@@ -113,13 +113,14 @@ static void fill_hosts(struct draft *draft)
 /* A reason from a later version is shown as the log has it. */
 static void add_reason(struct text *cell, const struct tally_row *row)
 {
-    struct cursor rest = cursor_of(embedded_find("lib/report/assets/reasons.txt")), line, word;
+    struct refused_attempt attempt = tally_row_attempt(row);
 
-    while (cursor_take_item(&rest, '\n', &line) && row->outcome == OUTCOME_REFUSED)
-        if (cursor_take_until(&line, ": ", &word) && cursor_equals(word, row->reason))
-            text_add_bytes(cell, line);
-    if (!cell->size)
-        text_add(cell, row->outcome == OUTCOME_DIRECT ? "went round the proxy" : row->reason);
+    if (row->outcome == OUTCOME_DIRECT)
+        text_add(cell, "went round the proxy");
+    else if (attempt.reason)
+        remedy_add_cause(cell, &attempt);
+    else
+        text_add(cell, row->reason);
 }
 
 static void fill_refusals(struct draft *draft)

@@ -9,6 +9,7 @@ enum {
     HANDSHAKE_CLIENT_HELLO = 1,
     VERSION_AND_RANDOM_SIZE = 2 + 32,
     EXTENSION_SERVER_NAME = 0,
+    EXTENSION_PROTOCOLS = 16,
     NAME_TYPE_HOST = 0,
 };
 
@@ -23,6 +24,22 @@ static bool read_server_name(struct cursor extension, struct host *host)
         && cursor_is_empty(&list) && host_parse(name, host, NULL);
 }
 
+/* RFC 7301 section 3.1. */
+static bool offers_only_http2(struct cursor extension)
+{
+    struct cursor list, protocol;
+    bool offers_http2 = false;
+
+    if (!cursor_take_vector(&extension, 2, &list))
+        return false;
+    while (cursor_take_vector(&list, 1, &protocol)) {
+        if (cursor_starts_with(protocol, "http/1."))
+            return false;
+        offers_http2 |= cursor_equals(protocol, "h2");
+    }
+    return offers_http2;
+}
+
 static bool read_extensions(struct cursor extensions, struct client_hello *hello)
 {
     while (!cursor_is_empty(&extensions)) {
@@ -31,6 +48,8 @@ static bool read_extensions(struct cursor extensions, struct client_hello *hello
 
         if (!cursor_take_u16(&extensions, &type) || !cursor_take_vector(&extensions, 2, &extension))
             return false;
+        if (type == EXTENSION_PROTOCOLS)
+            hello->needs_http2 = offers_only_http2(extension);
         if (type != EXTENSION_SERVER_NAME)
             continue;
         if (hello->has_name || !read_server_name(extension, &hello->name))
@@ -89,7 +108,7 @@ enum parse_result client_hello_parse(struct cursor input, struct client_hello *h
     struct text handshake = {0};
     enum parse_result result;
 
-    hello->has_name = false;
+    hello->has_name = hello->needs_http2 = false;
     while ((result = take_record(&rest, &fragment)) == PARSE_DONE) {
         text_add_bytes(&handshake, fragment);
         result = read_handshake(text_cursor(&handshake), hello);

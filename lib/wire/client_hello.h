@@ -9,6 +9,7 @@ enum { CLIENT_HELLO_LIMIT = 64 * 1024 };
 struct client_hello {
     bool has_name;
     struct host name;
+    bool needs_http2; /* it offers that, and no earlier HTTP */
 };
 
 /* Fails unless the bytes could name only this host to any server. */

@@ -47,15 +47,17 @@ static void on_client(void *owner, int client)
 
 static bool take_listener(struct box_network *network, struct cursor role, int fd)
 {
+    /* A credential is demanded where the box shares our loopback. Elsewhere its ports are not ours to dial.
+     */
+    if (network->server->settings.demands_credential)
+        server_reserve_port(network->server, socket_local_port(fd));
+    if (cursor_skip(&role, "forward "))
+        return capture_forward(network->capture, fd, role);
     for (size_t i = 0; i < COUNT_OF(role_names); i++) {
-        if (!cursor_equals(role, role_names[i]))
-            continue;
-        /* A credential is demanded where the box shares our loopback. Elsewhere its ports are not ours to
-         * dial. */
-        if (network->server->settings.demands_credential)
-            server_reserve_port(network->server, socket_local_port(fd));
-        listener_start_service(network->server, fd, on_client, &network->roles[i]);
-        return true;
+        if (cursor_equals(role, role_names[i])) {
+            listener_start_service(network->server, fd, on_client, &network->roles[i]);
+            return true;
+        }
     }
     return false;
 }

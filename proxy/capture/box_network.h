@@ -1,5 +1,6 @@
 /* The proxy's sockets for one box, or for all the boxes of dsh's commands. Their roles:
  *
+ *   forward HOST:PORT       a listener for --forward
  *   proxy, local            see listener.h; the rest are for Linux alone
  *   dns                     see dns_stub.h
  *   direct-tcp, direct-udp  see direct.h

@@ -36,7 +36,7 @@ struct capture {
     struct loan loans[RECYCLED_ADDRESSES + KEPT_ADDRESSES];
     size_t loan_count, kept_count, rule_listener_count;
     uint64_t question_count;
-    struct table listeners; /* by place */
+    struct table listeners; /* by place; those of --forward by descriptor */
 };
 
 struct capture *capture_create(struct server *server, struct provenance from)
@@ -75,6 +75,25 @@ static void on_client(void *owner, int client)
         connection_start_from(capture->server, client, ROLE_CAPTURE, capture->from);
 }
 
+static void serve(struct capture *capture, int fd, struct cursor key, struct endpoint target)
+{
+    struct capture_listener *listener = allocate(sizeof *listener);
+
+    *listener = (struct capture_listener){capture, target};
+    table_put(&capture->listeners, key, listener);
+    listener_start_service(capture->server, fd, on_client, listener);
+}
+
+bool capture_forward(struct capture *capture, int fd, struct cursor target)
+{
+    struct endpoint endpoint;
+
+    if (!endpoint_parse(target, 0, &endpoint, NULL))
+        return false;
+    serve(capture, fd, (struct cursor){(const char *)&fd, sizeof fd}, endpoint);
+    return true;
+}
+
 /* Fails where a server of the box's own has the port. */
 static bool open_listener(struct capture *capture, struct place place, struct endpoint target)
 {
@@ -82,14 +101,9 @@ static bool open_listener(struct capture *capture, struct place place, struct en
         ? netns_helper_listen(capture->helper, &place.address, place.port)
         : -1;
 
-    if (fd < 0)
-        return false;
-
-    struct capture_listener *listener = allocate(sizeof *listener);
-    *listener = (struct capture_listener){capture, target};
-    table_put(&capture->listeners, key_of(&place), listener);
-    listener_start_service(capture->server, fd, on_client, listener);
-    return true;
+    if (fd >= 0)
+        serve(capture, fd, key_of(&place), target);
+    return fd >= 0;
 }
 
 static bool listen_if_allowed(struct capture *capture, struct address address, struct endpoint target)

@@ -12,6 +12,8 @@ struct capture;
 struct capture *capture_create(struct server *server, struct provenance from);
 /* Opens the listeners that the rules now call for. The helper must outlive the capture. */
 void capture_follow_rules(struct capture *capture, struct netns_helper *helper);
+/* Takes over a listener whose clients all mean one host. Fails on a bad HOST:PORT. */
+bool capture_forward(struct capture *capture, int fd, struct cursor target);
 /* Only once the loop has stopped. */
 void capture_free(struct capture *capture);
 

@@ -24,6 +24,21 @@ struct direct_watch {
     struct attempt last; /* a stream of datagrams is one attempt */
 };
 
+/* Or the user would be told to allow what is trapped, denied or allowed already. */
+static void add_rule(struct log_verdict *about, const struct policy *policy)
+{
+    struct host host;
+
+    if (!host_parse(cursor_of(about->host), &host, NULL))
+        return;
+
+    struct decision decision = policy_decide(policy, &host, about->port);
+    if (decision.rule) {
+        about->reason = decision.reason;
+        about->rule = decision.rule->text;
+    }
+}
+
 static void record(struct direct_watch *watch, const struct attempt *attempt)
 {
     const char *name = capture_name(watch->capture, &attempt->address);
@@ -35,8 +50,12 @@ static void record(struct direct_watch *watch, const struct attempt *attempt)
         return;
     watch->last = *attempt;
     address_format(&attempt->address, text);
-    BEST_EFFORT(log_direct(watch->server->log, watch->source, name && *name ? name : text, attempt->port,
-                           watch->is_tcp ? "tcp" : "udp"));
+
+    struct log_verdict about = {
+        .host = name && *name ? name : text, .port = attempt->port, .source = watch->source};
+    if (watch->is_tcp)
+        add_rule(&about, watch->server->policy);
+    BEST_EFFORT(log_direct_under_rule(watch->server->log, &about, watch->is_tcp ? "tcp" : "udp"));
 }
 
 static bool read_packet(struct direct_watch *watch)

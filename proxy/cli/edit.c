@@ -60,7 +60,8 @@ static int run(enum edit_action action, const struct arguments *arguments, const
     struct edit edit = {action,
                         {.is_private = arguments_get(arguments, "--private"),
                          .is_read_only = arguments_get(arguments, "--read-only"),
-                         .key = arguments_get(arguments, "--key")}};
+                         .key = arguments_get(arguments, "--key")},
+                        {places->project, arguments_get(arguments, "--allowlist")}};
     struct error error;
     bool done = list || arguments->operands.count
         || fail(&error, "name a host, a URL or a preset, or use --from FILE");

@@ -207,6 +207,7 @@ static struct server_settings read_setup(const cJSON *setup, const struct places
         .reloads = json_flag(setup, "reload"),
         .run = {.path = json_string(setup, "log"),
                 .workspace = json_string(setup, "workspace"),
+                .ssh_agent = json_string(setup, "ssh_agent"),
                 .model = json_string(setup, "model")},
         .demands_credential = json_flag(setup, "credential"),
         .explains_in_tunnel = json_flag(setup, "explain"),
@@ -218,6 +219,7 @@ int launcher_link_serve(int channel, uint64_t timeout_ms)
 {
     struct error error;
     struct places places = {0};
+    struct strings sockets = {0};
     struct message message;
     bool is_done = message_expect(channel, LAUNCHER_TO_PROXY, MESSAGE_SETUP, &message,
                                   "the launcher sent no setup", &error)
@@ -231,12 +233,15 @@ int launcher_link_serve(int channel, uint64_t timeout_ms)
                                                   json_string(setup, "ui_title"),
                                                   json_string(setup, "ui_note")}};
 
+        message_texts(&message, "sockets", &sockets);
+        settings.run.sockets = &sockets;
         settings.timeout_ms = timeout_ms;
         is_done = (!json_flag(setup, "console") || (link.console = console_open(&settings, 0, &error)))
             && serve(&link, settings, &error);
     }
     if (!is_done && !message_send_outcome(channel, false, &error))
         tell_user("%s", error.text);
+    strings_free(&sockets);
     places_free(&places);
     message_free(&message);
     return is_done ? EXIT_HOLDS : EXIT_BAD_INPUT;

@@ -26,12 +26,13 @@ struct review {
 static bool assess(const struct policy *policy, const struct tally_row *row, struct refusal *refusal)
 {
     struct endpoint target = {.port = row->port};
-    enum reason reason = reason_named(row->reason);
+    enum reason reason = row->outcome == OUTCOME_DIRECT ? REASON_UNLISTED : reason_named(row->reason);
     bool is_unlisted = reason == REASON_UNLISTED, is_private = reason == REASON_PRIVATE;
     char rule[PATTERN_TEXT_SIZE];
     struct text name = {0};
 
-    *refusal = (struct refusal){.reason = row->reason, .is_private = is_private};
+    *refusal =
+        (struct refusal){.reason = is_unlisted ? reason_name(reason) : row->reason, .is_private = is_private};
     if ((is_unlisted || is_private) && row->port && host_parse(cursor_of(row->host), &target.host, NULL)) {
         struct decision now = policy_decide(policy, &target.host, target.port);
 
@@ -51,11 +52,23 @@ static bool assess(const struct policy *policy, const struct tally_row *row, str
     return true;
 }
 
+/* With a rule, the proxy would have caught it. */
+static bool is_unlisted_port(const struct tally_row *row)
+{
+    struct refused_attempt attempt = tally_row_attempt(row);
+    struct text command = {0};
+    bool is_unlisted =
+        attempt.is_direct && remedy_add(&command, &attempt, &(struct suggestion_scope){0}) == REMEDY_RULE;
+
+    text_free(&command);
+    return is_unlisted;
+}
+
 static void add_row(struct review *review, const struct policy *policy, const struct tally_row *row)
 {
     struct refusal assessed;
 
-    if ((row->outcome != OUTCOME_REFUSED && row->outcome != OUTCOME_TRAPPED)
+    if ((row->outcome != OUTCOME_REFUSED && row->outcome != OUTCOME_TRAPPED && !is_unlisted_port(row))
         || !assess(policy, row, &assessed))
         return;
 

@@ -46,12 +46,16 @@ static int open_listener(struct endpoint *address, struct error *error)
 static void greet(const struct server *server, const struct console *console, const struct endpoint *address)
 {
     const struct server_settings *settings = &server->settings;
+    struct suggestion_scope scope = server_scope(server);
+    struct text command = {0};
     char text[ENDPOINT_TEXT_SIZE];
 
     tell_user("logging to %s", log_path(server->log));
+    suggestion_add(&command, &scope, "allow", "HOST", NULL);
     if (access(settings->rules.path, F_OK) != 0)
-        tell_user("there is no %s, so nothing is allowed; add a host with: airlock-proxy allow HOST",
-                  settings->rules.path);
+        tell_user("there is no %s, so nothing is allowed; add a host with: %s", settings->rules.path,
+                  text_string(&command));
+    text_free(&command);
     if (policy_upstream(server->policy)->has_proxy && !server_company_proxy(server))
         tell_user("the upstream proxy is this very proxy, so hosts are reached directly");
     if (settings->demands_credential)

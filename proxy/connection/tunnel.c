@@ -6,11 +6,15 @@
 #include "lib/base/memory.h"
 #include "lib/wire/client_hello.h"
 #include "proxy/connection/request.h"
+#include "proxy/http/answer.h"
+#include "proxy/session/refusal_notes.h"
 
 enum { PORT_HTTP = 80, PORT_HTTPS = 443, FIRST_HEAD_MS = 1000 };
 
 /* RFC 8446 section 6: a fatal access_denied. */
 static const struct cursor tls_refusal = {"\x15\x03\x03\x00\x02\x02\x31", 7};
+/* And a fatal no_application_protocol. */
+static const struct cursor tls_no_protocol = {"\x15\x03\x03\x00\x02\x02\x78", 7};
 
 void tunnel_begin(struct connection *connection, const struct endpoint *target, const char *via)
 {
@@ -67,6 +71,23 @@ static bool starts_like_tls(struct cursor input)
     return cursor_equals(input, "\x16") || cursor_starts_with(input, "\x16\x03");
 }
 
+static bool asks_for_notes(const struct connection *connection, const struct http_head *request)
+{
+    return connection->from.source == SOURCE_DSH && cursor_equals(request->target, REFUSAL_NOTES_PATH);
+}
+
+static void send_notes(struct connection *connection)
+{
+    struct text notes = {0}, answer = {0};
+
+    refusal_notes_take(connection->server, &notes);
+    answer_add(&answer, &(struct answer){200, "application/json", .body = text_cursor(&notes)});
+    stream_write(connection->client, text_cursor(&answer));
+    connection_close(connection);
+    text_free(&notes);
+    text_free(&answer);
+}
+
 /* The forwarder reads all other requests, and refuses the malformed ones. */
 static void greet_proxy_client(struct connection *connection)
 {
@@ -78,10 +99,13 @@ static void greet_proxy_client(struct connection *connection)
 
     if (result == PARSE_INCOMPLETE) {
         wait_for_client(connection);
-    } else if (result != PARSE_DONE || !cursor_equals(request.method, "CONNECT")) {
+    } else if (result != PARSE_DONE
+               || !(cursor_equals(request.method, "CONNECT") || asks_for_notes(connection, &request))) {
         request_start_forwarding(connection);
     } else if (!connection_admits(connection, &request, &error)) {
         connection_refuse(connection, 407, error.text);
+    } else if (asks_for_notes(connection, &request)) {
+        send_notes(connection);
     } else if (connection->from.source != SOURCE_COMMAND && connect_handler->claim
                && connect_handler->claim(connect_handler->owner, &request, connection->client)) {
         connection->client = NULL;
@@ -194,6 +218,10 @@ static void meet_tls(struct connection *connection)
         refuse_tls(connection, REASON_NOT_HTTP, "port 80 carries plain HTTP only");
     } else if (is_relayed(session)) {
         connection_enter(connection, STAGE_JOINING);
+    } else if (!session->refusal && hello.needs_http2) {
+        connection_log_fault(connection, REASON_HTTP2, NULL);
+        stream_write(connection->client, tls_no_protocol);
+        connection_close(connection);
     } else {
         const char *unnamed = connection->role == ROLE_LOCAL ? "127.0.0.1" : target->name;
 
@@ -257,6 +285,14 @@ static void let_server_speak(struct connection *connection)
         connection_enter(connection, STAGE_JOINING);
 }
 
+static void refuse_http2(struct connection *connection)
+{
+    struct session *session = connection->session;
+
+    session_overrule(session, REASON_HTTP2, NULL);
+    connection_refuse(connection, session->refusal->status, session->refusal->message.text);
+}
+
 /* A client that waits for its server's greeting would wait in vain, and could not read our explanation. */
 static void wait_for_refused_client(struct connection *connection)
 {
@@ -281,6 +317,8 @@ void tunnel_sniff(struct connection *connection)
         meet_tls(connection);
     else if (is_relayed(session))
         meet_other_protocol(connection);
+    else if (!session->refusal && cursor_starts_with(input, "PRI * HTTP/2.0"))
+        refuse_http2(connection);
     else
         request_start_forwarding(connection);
 }

@@ -44,7 +44,7 @@ void answer_add(struct text *output, const struct answer *answer)
 
 static bool is_inert(uint8_t byte)
 {
-    return isalnum(byte) || (byte && strchr(" .,:/_-=+@%[]", byte));
+    return isalnum(byte) || (byte && strchr(" .,:/_-=+@%[]'*", byte));
 }
 
 void answer_add_refusal(struct text *output, unsigned status, const char *message, bool omits_body)

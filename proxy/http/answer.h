@@ -14,5 +14,5 @@ struct answer {
 void answer_add(struct text *output, const struct answer *answer);
 
 /* {"error":{"message":"…"}}, the shape that model clients show to their user. The message may be piped to a
- * shell by mistake, so whatever a shell would act on is replaced. */
+ * shell by mistake, so whatever a shell would act on within its double quotes is replaced. */
 void answer_add_refusal(struct text *output, unsigned status, const char *message, bool omits_body);

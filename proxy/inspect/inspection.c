@@ -157,10 +157,15 @@ static bool write_record(struct inspection *inspection, enum verdict verdict, en
         hide_secrets(inspection, &inspection->fields.items[i]);
     inspection->is_logged = true;
     inspection->has_unlogged_model = false;
+
+    const struct rule *rule = reason == REASON_METHOD || reason == REASON_PATH
+        ? policy_decide(session->server->policy, &session->target.host, session->target.port).rule
+        : NULL;
     return log_request(
         session->server->log,
         &(struct log_verdict){session->id, verdict, session->target.host.name, session->target.port, reason,
-                              .detail = detail, .source = session->from.source},
+                              .rule = rule ? rule->text : NULL, .detail = detail,
+                              .source = session->from.source},
         &(struct log_request){.method = inspection->method,
                               .path = inspection->path,
                               .headers = &inspection->headers,
@@ -189,7 +194,7 @@ void inspection_refuse(struct inspection *inspection, struct objection objection
 
     /* These are part of what was attempted. Other subjects are in the record, or must not be. */
     bool is_detail = objection.reason == REASON_HOST || objection.reason == REASON_REMOTE_TOOL
-        || objection.reason == REASON_UNREADABLE;
+        || objection.reason == REASON_UNREADABLE || objection.reason == REASON_MISSING_KEY;
     write_record(inspection, VERDICT_DENY, objection.reason, is_detail ? subject : NULL);
     send_refusal(inspection, &refusal);
     free(subject);

@@ -13,6 +13,7 @@
 #include "proxy/inspect/workspace_secrets.h"
 #include "proxy/server/reloader.h"
 #include "proxy/session/questions.h"
+#include "proxy/session/refusal_notes.h"
 
 enum { MOST_DESCRIPTORS = 128 * 1024, DESCRIPTORS_FOR_FILES = 16 };
 
@@ -133,9 +134,12 @@ static bool open_log(struct server *server, struct error *error)
     struct log_run run = server->settings.run;
     char proxy_text[ENDPOINT_TEXT_SIZE];
 
+    run.allowlist = server->named_allowlist;
     run.rules_hash = policy_hash(server->policy);
     run.company_proxy = company_proxy ? endpoint_format(company_proxy, proxy_text) : NULL;
     server->log = log_open(server->settings.places, &run, error);
+    if (server->log && !server->settings.is_standalone)
+        refusal_notes_start(server);
     return server->log != NULL;
 }
 
@@ -152,6 +156,8 @@ struct server *server_open(const struct server_settings *settings, struct error 
     struct server *server = allocate(sizeof *server);
     server->settings = *settings;
     server->loop = loop;
+    if (settings->rules.path && !settings->rules.may_be_missing)
+        server->named_allowlist = realpath(settings->rules.path, NULL);
     server->log_turn = evtimer_new(loop, on_log_turn, server);
     server->recheck = recheck_create(server);
     server->resolver = resolver_create(loop, NULL, 0);
@@ -191,6 +197,8 @@ bool server_close(struct server *server, struct error *error)
     tls_roots_free(server->roots);
     policy_free(server->policy);
     table_free(&server->tickets, NULL);
+    strings_free(&server->refusal_notes);
+    free(server->named_allowlist);
     workspace_secrets_free(server->workspace_secrets);
     for (struct event **handler = server->signals; *handler; handler++)
         event_free(*handler);

@@ -4,8 +4,7 @@
 #include "lib/base/template.h"
 #include "lib/policy/pattern.h"
 
-#define TO_ALLOW                                                                                             \
-    " To allow it, the user can run this outside the box: airlock-proxy allow {{rule}}{{options}}"
+#define TO_ALLOW " To allow it, the user can run this outside the box: {{remedy}}"
 
 /* The last row serves any reason that has none of its own. */
 static const struct {
@@ -27,26 +26,30 @@ static const struct {
     {REASON_DECLINED, 403, "{{rule}} is not on the allowlist, and the user said no."},
     {REASON_DENIED, 403,
      "{{rule}} is refused by the deny rule {{subject}}. To lift it, the user can run this outside the box: "
-     "airlock-proxy remove {{subject}}{{options}}"},
-    {REASON_PRIVATE, 403, "{{host}} resolves to the private address {{subject}}." TO_ALLOW " --private"},
+     "{{remedy}}"},
+    {REASON_PRIVATE, 403, "{{host}} resolves to the private address {{subject}}." TO_ALLOW},
     {REASON_LINK_LOCAL, 403,
      "{{host}} resolves to the link-local address {{subject}}, which needs a rule for that very address."},
     {REASON_OWN_PORT, 403, "{{rule}} leads back to the proxy itself, which no rule can allow."},
     {REASON_SNI, 403,
      "the tunnel is to {{host}}, but its TLS hello names {{subject}}. The two must be the same."},
     {REASON_NOT_TLS, 403, "port 443 of {{host}} carries TLS only. Use https."},
+    {REASON_HTTP2, 403,
+     "the proxy checks each request to {{host}}, which it cannot do in HTTP/2, as gRPC uses. The way out: "
+     "{{remedy}}."},
     {REASON_HOST, 403,
      "the connection is to {{host}}, but the request names {{subject}}. The two must be the same."},
     {REASON_METHOD, 403,
-     "the rule for {{host}} does not allow the method {{subject}}. airlock-proxy list shows what it allows."},
+     "the rule for {{host}} does not allow the method {{subject}}. For the user, outside the box: "
+     "{{remedy}}"},
     {REASON_PATH, 403,
-     "the rule for {{host}} does not allow the path {{subject}}. airlock-proxy list shows what it allows."},
+     "the rule for {{host}} does not allow the path {{subject}}. For the user, outside the box: {{remedy}}"},
     {REASON_CREDENTIAL, 403,
      "the request to {{host}} has a credential of its own in {{subject}}. Send only the placeholder from the "
      "environment, which the proxy replaces with the stored key."},
     {REASON_MISSING_KEY, 403,
      "{{host}} needs the key {{subject}}, which is not stored. The user can store it outside the box: "
-     "dsh-airlock --set-key {{subject}}{{project}} or airlock-proxy key set {{subject}}{{project}}"},
+     "{{remedy}}"},
     {REASON_CLEARTEXT, 403,
      "the key {{subject}} is sent only over TLS, or to this machine. Use https for {{host}}."},
     {REASON_ADD_ON, 403, "the request to {{host}} holds {{subject}}, a field that dsh adds for DeepSeek."},
@@ -59,7 +62,7 @@ static const struct {
      "user can allow the host in that URL, or add remote_tools: true to the rule for {{rule}}."},
     {REASON_CLOUD_MODEL, 403,
      "Ollama would send this request for {{subject}} to ollama.com, which is not allowed. Use a local model. "
-     "To allow it, the user can run this outside the box: airlock-proxy allow ollama.com{{options}}"},
+     "To allow it, the user can run this outside the box: {{remedy}}"},
     {REASON_SECRET, 403,
      "the request to {{host}} holds a secret from the workspace, so it was not sent: {{subject}}. Leave the "
      "secret out, or send it only in a header such as Authorization."},
@@ -71,15 +74,30 @@ static const struct {
 };
 
 struct refused {
-    const struct server_settings *settings;
+    const struct server *server;
     const struct endpoint *target;
+    enum reason reason;
     const char *subject;
 };
+
+/* The subject of a denial is its rule, which may be one for the host's address. */
+static void add_remedy(struct text *message, const struct refused *refused)
+{
+    const struct endpoint *target = refused->target;
+    const struct rule *rule = policy_decide(refused->server->policy, &target->host, target->port).rule;
+    struct suggestion_scope scope = server_scope(refused->server);
+    struct refused_attempt attempt = {target->host.name, target->port, refused->reason,
+                                      rule ? rule->text : NULL, refused->subject};
+
+    if (refused->reason == REASON_DENIED)
+        attempt.rule = refused->subject;
+    if (!remedy_add(message, &attempt, &scope))
+        suggestion_add(message, &scope, "review", NULL, NULL);
+}
 
 static void add_field(struct text *message, struct cursor field, const void *owner)
 {
     const struct refused *refused = owner;
-    const struct server_settings *settings = refused->settings;
     char rule[PATTERN_TEXT_SIZE];
 
     if (cursor_equals(field, "host"))
@@ -88,10 +106,8 @@ static void add_field(struct text *message, struct cursor field, const void *own
         text_add(message, pattern_suggest(refused->target, rule));
     else if (cursor_equals(field, "subject"))
         text_printf(message, "%.256s", refused->subject);
-    else if (cursor_equals(field, "options") && !settings->rules.may_be_missing)
-        text_printf(message, " --allowlist %s", settings->rules.path);
-    else if (settings->places->project)
-        text_printf(message, " --project %s", settings->places->project);
+    else
+        add_remedy(message, refused);
 }
 
 struct explanation explain(const struct server *server, const struct endpoint *target, enum reason reason,
@@ -105,7 +121,7 @@ struct explanation explain(const struct server *server, const struct endpoint *t
     struct explanation explanation = {explanations[row].status};
     struct text message = {0};
     template_expand(&message, explanations[row].template, add_field,
-                    &(struct refused){&server->settings, target, subject ? subject : reason_name(reason)});
+                    &(struct refused){server, target, reason, subject ? subject : reason_name(reason)});
     fail(&explanation.message, "%s", text_string(&message));
     text_free(&message);
     return explanation;

@@ -137,8 +137,14 @@ static struct question *ask_about_host(struct questions *questions, const struct
 
     question->target = *target;
     pattern_suggest(target, question->rule);
-    if (questions->server->settings.is_standalone)
-        tell_user("%s is waiting; to let it through: airlock-proxy allow %s", question->rule, question->rule);
+    if (questions->server->settings.is_standalone) {
+        struct suggestion_scope scope = server_scope(questions->server);
+        struct text command = {0};
+
+        suggestion_add(&command, &scope, "allow", question->rule, NULL);
+        tell_user("%s is waiting; to let it through: %s", question->rule, text_string(&command));
+        text_free(&command);
+    }
     return question;
 }
 

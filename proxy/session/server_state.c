@@ -27,3 +27,9 @@ const struct endpoint *server_company_proxy(const struct server *server)
 
     return upstream->has_proxy && !is_self ? &upstream->proxy : NULL;
 }
+
+struct suggestion_scope server_scope(const struct server *server)
+{
+    return (struct suggestion_scope){server->settings.places->project, server->named_allowlist,
+                                     server->settings.is_standalone};
+}

@@ -46,6 +46,8 @@ struct server {
     struct questions *questions;
     struct reloader *reloader;
     struct recheck *recheck;
+    char *named_allowlist;        /* its real path; NULL for the default one */
+    struct strings refusal_notes; /* see refusal_notes.h */
     struct connect_handler connect_handler;
     struct box_network *box_network;             /* NULL unless there is a Linux box */
     struct workspace_secrets *workspace_secrets; /* NULL unless a launcher has sent some */
@@ -64,3 +66,5 @@ bool server_is_reserved(const struct server *server, uint16_t port);
 bool server_is_own(const struct server *server, const struct address *address, uint16_t port);
 /* The company proxy's address, unless there is none or it is this very proxy. */
 const struct endpoint *server_company_proxy(const struct server *server);
+/* For the commands that this proxy suggests. */
+struct suggestion_scope server_scope(const struct server *server);

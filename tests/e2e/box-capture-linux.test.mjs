@@ -87,6 +87,18 @@ for port, words in (80, b"GET / HTTP/1.0\\r\\n\\r\\n"), (443, b""):
   assert.match(refusals.map(({ detail }) => detail).join(), /one Host header.*without sending anything/);
 });
 
+test('a captured connection is judged on the port of its socket, and its TLS hello must name a host', async (t) => {
+  const user = createBoxUser(t);
+  const origin = await startHttpOrigin(t);
+  user.writeAllowlist({ allow: [{ host: 'elsewhere.test:8', to: origin.address }] });
+  await user.inBox(`${CURL} -H 'Host: elsewhere.test:8' http://a.test
+    ! ${CURL} -k "https://$(getent hosts a.test | cut -d' ' -f1)"`);
+
+  assertRecord(user.lastRecords(), { verdict: 'deny', host: 'elsewhere.test', port: 80, via: 'host' });
+  assertRecord(user.lastRecords(), { verdict: 'deny', reason: 'sni' });
+  assert.equal(origin.connections.length, 0);
+});
+
 test('a name with control codes is logged and shown as text', async (t) => {
   const user = createBoxUser(t);
   const { stderr } = await user.box(`python3 -c 'import socket as s
@@ -173,6 +185,16 @@ greet(late, 5432); greet(remembered, 5432)'`);
   assertRecord(records, { event: 'connect', verdict: 'deny', host: 'near.test', reason: 'private' });
   assertRecord(records, { event: 'connect', verdict: 'deny', host: 'db.test', reason: 'unlisted' });
   assert.deepEqual(recordsWith(records, { event: 'direct' }).map(({ host }) => host), ['late.test']);
+});
+
+test('a direct attempt is explained, and only one that a rule would cure gets a command', async (t) => {
+  const user = createBoxUser(t);
+  const { stderr } = await user.box(`python3 -c '${GREET}
+greet("api.deepseek.com", 8443); greet("db.test", 5432)'`);
+
+  assert.match(stderr, /direct +api\.deepseek\.com:8443 \(refused: it leads to DeepSeek.*, db\.test:5432 \(refused: not on the allowlist\)/);
+  assert.match(stderr, /to allow dsh-airlock allow db\.test:5432 +# add --private/);
+  assert.match(outputOf(await user.proxy(['review', '--json'])), /db\.test:5432/);
 });
 
 test('256 names keep an address with their ports, and the next is refused', async (t) => {

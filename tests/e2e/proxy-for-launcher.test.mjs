@@ -3,7 +3,6 @@ import assert from 'node:assert/strict';
 import { readdirSync } from 'node:fs';
 import test from 'node:test';
 
-import { clientHello } from './support/client-hello.mjs';
 import { consoleAt } from './support/console.mjs';
 import { launch } from './support/launcher-link.mjs';
 import { assertRecord } from './support/log.mjs';
@@ -59,26 +58,6 @@ test('for dsh a refusal is explained inside the tunnel, and nothing is looked up
   assert.match(refusalOf(await (await secure('down.test')).exchange(get('down.test')), 502), /refused/);
   assertRecord(proxy.records(), { event: 'connect', verdict: 'deny', host: 'new.test', port: 443 });
   assert.deepEqual(dns.questions, []);
-});
-
-test('a captured connection is judged by its SNI or Host, on the port of its socket', async (t) => {
-  const [origin, port] = [await startHttpOrigin(t), await freePort()];
-  const allow = [`site.test:${port}`, 'elsewhere.test:8'].map((host) => ({ host, to: origin.address }));
-  const { ready, proxy } = await launch(t, { allow, ports: { capture: port } });
-  const get = async (Host) => (await connect(t, port)).exchange(httpRequest('GET /', { Host }));
-
-  assert.equal((await get('site.test')).body, 'hello');
-  refusalOf(await get('elsewhere.test:8'));
-
-  const trapped = await (
-    await connect(t, port)
-  ).startTls({ servername: 'api.deepseek.com', ca: ready.authority });
-  refusalOf(await trapped.exchange(httpRequest('GET /', { Host: 'api.deepseek.com' })));
-  assertRecord(proxy.records(), { event: 'connect', verdict: 'trap', via: 'sni', port });
-
-  (await connect(t, port)).send(clientHello([]));
-  await proxy.record({ verdict: 'deny', reason: 'sni' });
-  assert.equal(origin.requests.length, 1);
 });
 
 test('a local socket is a tunnel to that port of localhost, and its rule applies', async (t) => {

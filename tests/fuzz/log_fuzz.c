@@ -35,7 +35,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
     BEST_EFFORT(reader_read(path, &(struct reader_hooks){add_row}, &out, NULL));
     if (series_add(&report.series, path, NULL) && report_read(&report, NULL, NULL)) {
-        summary_add_tally(&out, &report.tally, path, NULL);
+        summary_add_tally(&out, &report.tally, path);
         report_add_text(&out, &report);
         report_add_markdown(&out, &report);
         report_add_html(&out, &report);

@@ -387,15 +387,16 @@ static void the_summary_gives_last_verdicts_and_a_command_that_is_safe_to_paste(
     assert_true(log_permission(log, "delete", "./data", "deny"));
     assert_true(log_ask(log, "github.com", 443, "once"));
     assert_true(log_finish(log, NULL));
-    assert_true(summary_add(&summary, path, "shown.jsonl", "acme", NULL));
-    assert_string_equal(text_string(&summary),
-                        "1 host allowed, 3 refused, 1 trapped\n"
-                        "  allowed  github.com\n"
-                        "  refused  $(x)\\x1b[2J, db.example (private), git.example:22\n"
-                        "  trapped  api.deepseek.com\n"
-                        "  asked    1 permission granted, 1 refused\n"
-                        "  to allow dsh-airlock allow --project acme git.example:22\n"
-                        "  log      shown.jsonl\n");
+    assert_true(summary_add(&summary, path, "shown.jsonl", NULL));
+    assert_string_equal(
+        text_string(&summary),
+        "1 host allowed, 3 refused, 1 trapped\n"
+        "  allowed  github.com\n"
+        "  refused  $(x)\\x1b[2J, db.example (private), git.example:22\n"
+        "  trapped  api.deepseek.com\n"
+        "  asked    1 permission granted, 1 refused\n"
+        "  to allow dsh-airlock allow db.example --private   # or go through them all: dsh-airlock review\n"
+        "  log      shown.jsonl\n");
     text_free(&summary);
 }
 
