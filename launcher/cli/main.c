@@ -3,6 +3,7 @@
 
 #include "launcher/cli/action.h"
 #include "launcher/dsh/install.h"
+#include "launcher/dsh/release.h"
 #include "launcher/guest/guest.h"
 #include "launcher/paths/choose.h"
 #include "lib/base/memory.h"
@@ -90,6 +91,11 @@ static int print_version(const struct arguments *arguments)
 
     puts("dsh-airlock " AIRLOCK_VERSION);
     printf("dsh %s\n", root && install_find_dsh(&install, root, NULL) ? install.version : "is not installed");
+
+    char *caveat = install.version ? release_caveat(install.version) : NULL;
+    if (caveat)
+        puts(caveat);
+    free(caveat);
     install_free(&install);
     free(root);
     return EXIT_HOLDS;

@@ -36,6 +36,12 @@ static void add_profile(const struct boot *boot, struct box_request *request)
     strings_printf(&request->command, "%s/" LAYER_FILE, boot->paths->files);
 }
 
+void boot_turn_off(struct boot *boot)
+{
+    layer_turn_off(boot->layer, &boot->turned_off);
+    replace_string(&boot->layer_text, cJSON_Print(boot->layer));
+}
+
 void boot_add_node(const struct boot *boot, struct box_request *request)
 {
     add_assets(request);
@@ -49,16 +55,24 @@ void boot_add_node(const struct boot *boot, struct box_request *request)
     strings_add(&request->command, "--no-global-search-paths");
 }
 
+static void add_preload(const struct boot *boot, const char *name, struct box_request *request)
+{
+    strings_printf(&request->command, "--import=%s/%s", boot->paths->files, name);
+}
+
 void boot_add_command(const struct boot *boot, const char *preload, struct box_request *request)
 {
     boot_add_node(boot, request);
     strings_printf(&request->environment, "DSH_HOME=%s", boot->paths->dsh_home);
     strings_add(&request->readable, boot->install.modules);
-    strings_printf(&request->command, "--import=%s/" LAYER_FOLDER "/no-workspace-env.mjs",
-                   boot->paths->files);
+    add_preload(boot, LAYER_FOLDER "/no-workspace-env.mjs", request);
+    if (boot->invocation.profile) {
+        add_preload(boot, LAYER_FOLDER "/child-processes.mjs", request);
+        add_preload(boot, LAYER_FOLDER "/own-proxy.mjs", request);
+    }
     if (preload)
-        strings_printf(&request->command, "--import=%s/%s", boot->paths->files, preload);
-    strings_printf(&request->command, "--import=%s/" LAYER_FOLDER "/profile-root.mjs", boot->paths->files);
+        add_preload(boot, preload, request);
+    add_preload(boot, LAYER_FOLDER "/profile-root.mjs", request);
     strings_add(&request->command, boot->install.script);
     if (boot->invocation.profile)
         add_profile(boot, request);

@@ -12,11 +12,15 @@ struct boot {
     struct install install;
     struct invocation invocation;
     struct policy *traps;
+    cJSON *settings; /* the filtered copy; NULL under --setup */
     cJSON *layer;
     char *layer_text;
-    bool takes_bare_profile; /* "dsh headless", as later releases spell "dsh --profile headless" */
+    struct strings turned_off; /* rows of an untested release that were found to face DeepSeek */
+    bool takes_bare_profile;   /* "dsh headless", as later releases spell "dsh --profile headless" */
 };
 
+/* Adds `turned_off` to the layer and its text. */
+void boot_turn_off(struct boot *boot);
 /* Adds what the box needs to run Node, our scripts, and the command as far as the script's name. */
 void boot_add_node(const struct boot *boot, struct box_request *request);
 /* The same as far as dsh's own arguments: Node, `preload` (a name among the request's files, or NULL), dsh,

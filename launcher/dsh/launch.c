@@ -3,6 +3,7 @@
 #include "launcher/dsh/deepseek.h"
 #include "launcher/dsh/earlier_sessions.h"
 #include "launcher/dsh/layer.h"
+#include "launcher/dsh/release.h"
 #include "launcher/dsh/settings.h"
 #include "launcher/dsh/settings_check.h"
 #include "lib/base/memory.h"
@@ -30,17 +31,15 @@ bool launch_check_model(const struct model *model, const struct places *places, 
     return false;
 }
 
-static bool add_settings_copy(const struct boot *boot, struct run_request *request, struct error *error)
+static bool add_settings_copy(struct boot *boot, struct run_request *request, struct error *error)
 {
-    cJSON *settings = settings_for_dsh(boot->paths, &boot->launch->choices->model, boot->traps, error);
-
-    if (!settings)
+    boot->settings = settings_for_dsh(boot->paths, &boot->launch->choices->model, boot->traps, error);
+    if (!boot->settings)
         return false;
 
-    char *text = cJSON_Print(settings);
+    char *text = cJSON_Print(boot->settings);
     box_request_add_file(&request->box, SETTINGS_COPY, text);
     free(text);
-    cJSON_Delete(settings);
     return true;
 }
 
@@ -48,18 +47,24 @@ static void build_layer(struct boot *boot, const struct run_request *request)
 {
     const struct launch *launch = boot->launch;
     char *copy = format_string("%s/" SETTINGS_COPY, boot->paths->files);
+    char *credentials = format_string("%s/storages/credentials.yaml", boot->paths->dsh_home);
     char *command = choices_command(&boot->paths->places);
     struct layer_source source = {.choices = launch->choices,
                                   .files = boot->paths->files,
                                   .settings_path = launch->settings_path ? launch->settings_path : copy,
+                                  .settings = boot->settings,
+                                  .credentials_path = credentials,
                                   .command = command,
                                   .rows = launch->rows,
                                   .has_permissions = request->authorizer != NULL,
+                                  .is_setup = launch->settings_path != NULL,
+                                  .is_untested = !release_is_tested(boot->install.version),
                                   .keeps_deepseek = launch->keeps_deepseek};
 
     boot->layer = layer_build(&source);
     boot->layer_text = cJSON_Print(boot->layer);
     free(command);
+    free(credentials);
     free(copy);
 }
 
@@ -81,10 +86,15 @@ static bool prepare_profile(struct boot *boot, struct run_request *request, stru
     if (!launch->needs_no_model && !launch_check_model(&launch->choices->model, &boot->paths->places, error))
         return false;
     boot->traps = deepseek_traps(error);
+    if (!boot->traps)
+        return false;
+    if (!launch->settings_path && !add_settings_copy(boot, request, error))
+        return false;
     build_layer(boot, request);
     add_environment(launch, request);
-    return boot->traps && (launch->settings_path || add_settings_copy(boot, request, error))
-        && settings_check_pass(boot, request, error) && earlier_sessions_move(boot, error);
+    if (!settings_check_pass(boot, request, error))
+        return false;
+    return earlier_sessions_move(boot, error);
 }
 
 bool launch_prepare(const struct launch *launch, const struct run_paths *paths, struct run_request *request,
@@ -102,8 +112,10 @@ bool launch_prepare(const struct launch *launch, const struct run_paths *paths, 
         request->proxy.explains = true;
         request->box.runs_commands = boot.invocation.profile != NULL;
     }
+    strings_free(&boot.turned_off);
     free(boot.layer_text);
     cJSON_Delete(boot.layer);
+    cJSON_Delete(boot.settings);
     if (boot.traps)
         policy_free(boot.traps);
     invocation_free(&boot.invocation);

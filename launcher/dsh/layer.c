@@ -2,6 +2,8 @@
 
 #include "launcher/box_config/secret_files.h"
 #include "launcher/dsh/deepseek.h"
+#include "launcher/dsh/release.h"
+#include "launcher/dsh/settings.h"
 #include "launcher/guest/command_client.h"
 #include "launcher/guest/list_secrets.h"
 #include "launcher/plan/plan.h"
@@ -9,28 +11,6 @@
 
 /* Both plugins register under this id. */
 #define PROVIDER_ID "airlock"
-
-static const struct {
-    const char *id;
-    const char *package; /* NULL for a row of later releases, which the pinned one lacks */
-} unmounted[] = {
-    {"llm-deepseek", "@deepseek-ai/dsh-llm-deepseek"},
-    {"web-search-deepseek", "@deepseek-ai/dsh-web-search-deepseek"},
-    {"session-telemetry-otel", "@deepseek-ai/dsh-session-telemetry-otel"},
-    {"command-feedback", "@deepseek-ai/dsh-command-feedback"},
-    {"message-feedback", "@deepseek-ai/dsh-message-feedback"},
-    {"ui-message-feedback", "@deepseek-ai/dsh-client-ui-message-feedback"},
-    {"session-log-deepseek"},
-    {"plugin-package-inventory-deepseek"},
-    {"deepseek-llm-api-extensions"},
-    {"llm-deepseek-account"},
-    {"deepseek-account"},
-    {"account-controller"},
-    {"ui-settings-account"},
-    {"terminal-controller"},
-    {"ui-sidebar-terminal"},
-    {"office-to-pdf"},
-};
 
 static const char *const variables[] = {
     "DSH_TELEMETRY_DISABLED=1",
@@ -63,11 +43,15 @@ static cJSON *asset_path(const struct layer_source *source, const char *name)
     return string;
 }
 
-static void add_model(cJSON *rows, const struct model *model)
+/* A later release may read no settings file, so there the row itself gets the user's providers. */
+static void add_model(cJSON *rows, const struct layer_source *source)
 {
-    cJSON *providers = cJSON_AddObjectToObject(layer_configure(rows, "llm-pi-ai"), "providers");
+    const struct model *model = &source->choices->model;
+    const cJSON *own = source->is_untested ? settings_providers(source->settings) : NULL;
+    cJSON *providers = cJSON_IsObject(own) ? cJSON_Duplicate(own, true) : cJSON_CreateObject();
 
-    if (model->label)
+    cJSON_AddItemToObject(layer_configure(rows, "llm-pi-ai"), "providers", providers);
+    if (model->label && !json_member(providers, model->route))
         model_fill_route(model, cJSON_AddObjectToObject(providers, model->route));
     cJSON_AddItemToObject(layer_add_row(rows, "agent-default-model"), "config", model_selection(model));
 }
@@ -97,22 +81,6 @@ static void add_search_and_fetch(cJSON *rows, const struct layer_source *source)
     cJSON_AddTrueToObject(config, "fetch");
 }
 
-static void add_shell_runner(cJSON *rows, const struct layer_source *source)
-{
-    char *program = format_string("%s/" BOX_PROGRAM, source->files);
-    const char *const runner[] = {program, CLIENT_OPTION}, *const failure = CLIENT_FAILURE;
-    cJSON *config = layer_configure(rows, "sandbox"), *insertion = cJSON_CreateObject();
-    cJSON *plugin = layer_add_row(cJSON_AddArrayToObject(insertion, "insert"), "airlock-commands");
-
-    cJSON_AddItemToObject(config, "runnerCommand", cJSON_CreateStringArray(runner, COUNT_OF(runner)));
-    cJSON_AddItemToObject(config, "runnerFailureSignatures", cJSON_CreateStringArray(&failure, 1));
-    cJSON_AddItemToObject(plugin, "name", asset_path(source, "commands.mjs"));
-    cJSON_AddItemToObject(cJSON_AddObjectToObject(plugin, "config"), "runner",
-                          cJSON_CreateStringArray(runner, COUNT_OF(runner)));
-    cJSON_AddItemToArray(rows, insertion);
-    free(program);
-}
-
 static cJSON *add_plugin(cJSON *rows, const struct layer_source *source, const char *id, const char *asset)
 {
     cJSON *insertion = cJSON_CreateObject();
@@ -123,18 +91,93 @@ static cJSON *add_plugin(cJSON *rows, const struct layer_source *source, const c
     return plugin;
 }
 
-static void add_secrets(cJSON *rows, const struct layer_source *source)
+/* Returns its config. `guards` gets its id; see plugins/guard.mjs. */
+static cJSON *add_guard(cJSON *rows, cJSON *guards, const struct layer_source *source, const char *name)
+{
+    char *id = format_string("airlock-%s", name), *asset = format_string("%s.mjs", name);
+    cJSON *config = cJSON_AddObjectToObject(add_plugin(rows, source, id, asset), "config");
+
+    cJSON_AddItemToArray(guards, cJSON_CreateString(id));
+    free(asset);
+    free(id);
+    return config;
+}
+
+static void add_shell_runner(cJSON *rows, cJSON *guards, const struct layer_source *source)
+{
+    char *program = format_string("%s/" BOX_PROGRAM, source->files);
+    const char *const runner[] = {program, CLIENT_OPTION}, *const failure = CLIENT_FAILURE;
+    cJSON *config = layer_configure(rows, "sandbox");
+
+    cJSON_AddItemToObject(config, "runnerCommand", cJSON_CreateStringArray(runner, COUNT_OF(runner)));
+    cJSON_AddItemToObject(config, "runnerFailureSignatures", cJSON_CreateStringArray(&failure, 1));
+    cJSON_AddItemToObject(add_guard(rows, guards, source, "commands"), "runner",
+                          cJSON_CreateStringArray(runner, COUNT_OF(runner)));
+    free(program);
+}
+
+static void configure_secrets(cJSON *config, const struct layer_source *source)
 {
     char *program = format_string("%s/" BOX_PROGRAM, source->files);
     char *file = format_string("%s/" SECRET_FILES_NAME, source->files);
     const char *const command[] = {program, SECRETS_OPTION};
-    cJSON *config =
-        cJSON_AddObjectToObject(add_plugin(rows, source, "airlock-secrets", "secrets.mjs"), "config");
 
     cJSON_AddItemToObject(config, "command", cJSON_CreateStringArray(command, COUNT_OF(command)));
     cJSON_AddStringToObject(config, "file", file);
     free(program);
     free(file);
+}
+
+static void allow_for_later_release(cJSON *rows, cJSON *config, const struct layer_source *source)
+{
+    static const char *const carried[] = {"llm-pi-ai", SETTINGS_SELECTION, "ui-onboarding", NULL};
+    cJSON *others = cJSON_AddArrayToObject(config, "otherSettings");
+    struct strings notice = {0};
+    const cJSON *section;
+
+    release_add_words(config, "tool");
+    cJSON_AddStringToObject(config, "settingsPath", source->settings_path);
+    cJSON_AddBoolToObject(config, "isSetup", source->is_setup);
+    cJSON_ArrayForEach (section, source->settings)
+        if (!cursor_is_among(cursor_of(section->string), carried))
+            cJSON_AddItemToArray(others, cJSON_CreateString(section->string));
+    release_words("welcome-notice", &notice);
+    cJSON_AddStringToObject(layer_configure(rows, "ui-settings-general"), "welcomeNoticeVersion",
+                            notice.items[0]);
+    cJSON_AddStringToObject(layer_configure(rows, "credentials"), "path", source->credentials_path);
+    strings_free(&notice);
+}
+
+static void add_guards(cJSON *rows, const struct layer_source *source)
+{
+    cJSON *guards = cJSON_AddArrayToObject(layer_add_row(rows, "agent-loop"), "inject");
+    cJSON *files = add_guard(rows, guards, source, "own-files");
+
+    release_add_words(files, "file-read");
+    release_add_words(files, "file-change");
+    release_add_words(files, "file-look");
+    add_shell_runner(rows, guards, source);
+    cJSON_AddBoolToObject(add_guard(rows, guards, source, "own-code"), "isSetup", source->is_setup);
+    configure_secrets(add_guard(rows, guards, source, "secrets"), source);
+    if (source->has_permissions)
+        add_guard(rows, guards, source, "permissions");
+    if (source->is_untested)
+        allow_for_later_release(rows, add_guard(rows, guards, source, "untested-release"), source);
+}
+
+void layer_turn_off(cJSON *rows, const struct strings *ids)
+{
+    for (size_t i = 0; i < ids->count; i++)
+        cJSON_AddTrueToObject(layer_add_row(rows, ids->items[i]), "disabled");
+}
+
+static void turn_off_listed(cJSON *rows, const char *keyword)
+{
+    struct strings ids = {0};
+
+    release_words(keyword, &ids);
+    layer_turn_off(rows, &ids);
+    strings_free(&ids);
 }
 
 cJSON *layer_build(const struct layer_source *source)
@@ -143,18 +186,14 @@ cJSON *layer_build(const struct layer_source *source)
     const cJSON *row;
 
     cJSON_AddStringToObject(layer_configure(rows, "settings"), "path", source->settings_path);
-    add_shell_runner(rows, source);
-    add_plugin(rows, source, "airlock-own-code", "own-code.mjs");
-    add_plugin(rows, source, "airlock-own-files", "own-files.mjs");
-    add_secrets(rows, source);
+    add_guards(rows, source);
     add_plugin(rows, source, "airlock-refusals", "refusals.mjs");
+    add_plugin(rows, source, "airlock-mcp", "mcp.mjs");
     add_plugin(rows, source, "airlock-plain-output", "plain-output.mjs");
-    if (source->has_permissions)
-        add_plugin(rows, source, "airlock-permissions", "permissions.mjs");
+    turn_off_listed(rows, "unusable-row");
     if (!source->keeps_deepseek) {
-        for (size_t i = 0; i < COUNT_OF(unmounted); i++)
-            cJSON_AddTrueToObject(layer_add_row(rows, unmounted[i].id), "disabled");
-        add_model(rows, &source->choices->model);
+        turn_off_listed(rows, "deepseek-row");
+        add_model(rows, source);
         add_search_and_fetch(rows, source);
     }
     cJSON_ArrayForEach (row, source->rows)
@@ -170,10 +209,18 @@ void layer_add_environment(struct strings *list)
 
 bool layer_unmounts(const char *id, const char *package)
 {
-    for (size_t i = 0; i < COUNT_OF(unmounted); i++)
-        if (cursor_equals(cursor_of(id), unmounted[i].id)
-            || (unmounted[i].package && cursor_contains(cursor_of(package), unmounted[i].package)))
+    struct cursor rest = cursor_of(package), name;
+
+    if (release_lists("deepseek-row", id))
+        return true;
+    if (cursor_skip(&rest, "@deepseek-ai/") && cursor_take_item(&rest, '/', &name)) {
+        char *own = cursor_copy(name);
+        bool is_listed = release_lists("deepseek-package", own);
+
+        free(own);
+        if (is_listed)
             return true;
+    }
     /* A path may say DeepSeek by chance, in the name of a user's folder. */
     return deepseek_is_in_name(id) || (package && package[0] != '/' && deepseek_is_in_name(package));
 }

@@ -7,20 +7,29 @@ import { join, relative } from 'node:path';
 
 const USAGE = `Usage: review-release.mjs NEW [PINNED]
 
-Each is a folder whose node_modules holds dsh. PINNED defaults to the installed one. To get a release:
+Each is a project, an npm prefix or dsh's own package. PINNED defaults to the installed dsh, if that is the pinned
+release. To get a release:
   npm install --prefix NEW --ignore-scripts --legacy-peer-deps @deepseek-ai/dsh@VERSION`;
 
-const ROW_FILE = /cordis(\.patch)?\.ya?ml$/;
+const ROW_FILE = /(cordis|\.patch)\.ya?ml$/;
 const ROW = /^[ \t]*- id: *['"]?([\w./-]+)['"]?\s*\n(?:\s*#.*\n)*[ \t]*name: *['"]?([^\s'"]+)/gm;
 const CODE_FILE = /(?<!package)\.([cm]?js|json|ya?ml|html)$/;
 const HOST = /\b(?:https?|wss?):\/\/((?:[a-z0-9-]+\.)+[a-z]{2,})/gi;
+const PIN = new URL('pin/package.json', import.meta.url);
+
+/**
+ * The places are those that the installer's --dsh tries.
+ * @param {string} folder
+ */
+const modulesIn = (folder) =>
+  ['node_modules', 'lib/node_modules', '.', '../..'].map((it) => join(folder, it)).find((it) => existsSync(join(it, '@deepseek-ai/dsh/package.json')));
 
 /**
  * Maps each row and each host name of an install to the first file that has it.
  * @param {string} folder
  */
 function survey(folder) {
-  const modules = join(folder, 'node_modules');
+  const modules = `${modulesIn(folder)}`;
   const { version } = JSON.parse(readFileSync(join(modules, '@deepseek-ai/dsh/package.json'), 'utf8'));
   /** @type {Record<'rows' | 'hosts', Map<string, string>>} */
   const { rows, hosts } = { rows: new Map(), hosts: new Map() };
@@ -57,13 +66,18 @@ function main(words) {
     console.log(USAGE);
     return 0;
   }
-  const missing = folders.find((it) => it && !existsSync(join(it, 'node_modules/@deepseek-ai/dsh')));
+  const missing = folders.find((it) => it && !modulesIn(it));
   if (missing || words.length < 1 || words.length > 2) {
-    console.error(missing ? `There is no dsh in ${missing}/node_modules.\n\n${USAGE}` : USAGE);
+    console.error(missing ? `There is no dsh in ${missing}.\n\n${USAGE}` : USAGE);
     return 2;
   }
 
   const [next, pinned] = folders.map(survey);
+  const wanted = JSON.parse(readFileSync(PIN, 'utf8')).dependencies['@deepseek-ai/dsh'];
+  if (!words[1] && pinned.version !== wanted) {
+    console.error(`The installed dsh is ${pinned.version}. Install ${wanted} in a folder, and give that as PINNED.\n\n${USAGE}`);
+    return 2;
+  }
   console.log(`dsh ${next.version} against ${pinned.version}`);
   const count =
     printOnly('New rows', next.rows, pinned.rows) +

@@ -8,14 +8,15 @@
 #include "launcher/dsh/deepseek.h"
 #include "launcher/dsh/document.h"
 #include "launcher/dsh/layer.h"
+#include "launcher/dsh/release.h"
 #include "launcher/paths/homes.h"
 #include "lib/base/file.h"
 #include "lib/base/memory.h"
 #include "lib/process/process.h"
 
-enum { TIME_LIMIT_MS = 120 * 1000, SHOWN_ERROR_LIMIT = 600 };
+enum { TIME_LIMIT_MS = 120 * 1000, SHOWN_ERROR_LIMIT = 600, PASS_LIMIT = 1 << 20 };
 
-/* What a remembered pass holds. */
+/* A remembered pass holds one of these, and then a line for each row that had to be turned off. */
 static const char *const spellings[] = {"--profile NAME\n", "NAME\n"};
 
 static const char *const profile_inputs[] = {"package.json", "pnpm-lock.yaml", "cordis.patch.yml",
@@ -44,9 +45,9 @@ static bool add_document(struct text *inputs, const struct run_paths *paths, cha
 }
 
 /* Without the folder of the run's files, whose name may differ each time. */
-static void add_layer(struct text *inputs, const struct boot *boot)
+static void add_layer(struct text *inputs, const struct boot *boot, const char *layer)
 {
-    struct cursor rest = cursor_of(boot->layer_text), part;
+    struct cursor rest = cursor_of(layer), part;
 
     while (cursor_take_until(&rest, boot->paths->files, &part))
         text_add_bytes(inputs, part);
@@ -65,7 +66,7 @@ static void add_link(struct text *inputs, const struct run_paths *paths)
 }
 
 /* Where a pass for the present inputs is remembered, allocated. It vouches for one home's profile. */
-static char *pass_path(const struct boot *boot, struct error *error)
+static char *pass_path(const struct boot *boot, const char *layer, struct error *error)
 {
     const struct run_paths *paths = boot->paths;
     char hash[DIGEST_HEX_SIZE];
@@ -83,7 +84,7 @@ static char *pass_path(const struct boot *boot, struct error *error)
     add_identity(&inputs, copy_string(boot->install.script));
     add_identity(&inputs, format_string("%s/.package-lock.json", boot->install.modules));
     add_link(&inputs, paths);
-    add_layer(&inputs, boot);
+    add_layer(&inputs, boot, layer);
     digest_hex(text_cursor(&inputs), hash);
     text_free(&inputs);
     return done ? format_string("%s/" HOME_RECORDS "/checked/%s", paths->boundary.home, hash) : NULL;
@@ -161,10 +162,42 @@ static bool judge(const struct boot *boot, struct cursor composed, struct error 
     return is_safe;
 }
 
+/* On the release that we test, such a row can only be the user's own, and they are asked to remove it. */
+static bool turn_off_new_rows(struct boot *boot, const struct run_request *run, struct run_result *result,
+                              struct error *error)
+{
+    if (boot->launch->keeps_deepseek || release_is_tested(boot->install.version))
+        return true;
+
+    struct composition_terms terms = {boot->layer, boot->traps, deepseek_is_in_row};
+    struct reading reading = {"dsh --dump-config", text_cursor(&result->output), .terms = &terms};
+    cJSON *ids = document_ask(boot->paths, read_deepseek_rows, &reading, error);
+    const cJSON *id;
+
+    if (!ids)
+        return false;
+    cJSON_ArrayForEach (id, ids) {
+        struct cursor name = cursor_of(cJSON_GetStringValue(id));
+
+        if (name.size && !cursor_contains(name, "\n")) {
+            tell_user("dsh's plugin \"%s\" points at DeepSeek, so it is turned off", name.data);
+            strings_add(&boot->turned_off, name.data);
+        }
+    }
+    cJSON_Delete(ids);
+    if (!boot->turned_off.count)
+        return true;
+    boot_turn_off(boot);
+    run_result_free(result);
+    *result = (struct run_result){0};
+    return compose_somehow(boot, run, result, error);
+}
+
 static bool inspect(struct boot *boot, const struct run_request *run, struct error *error)
 {
     struct run_result result = {0};
-    bool composed = compose_somehow(boot, run, &result, error);
+    bool composed =
+        compose_somehow(boot, run, &result, error) && turn_off_new_rows(boot, run, &result, error);
 
     if (composed && boot->launch->composed)
         text_add_bytes(boot->launch->composed, text_cursor(&result.output));
@@ -177,21 +210,34 @@ static bool inspect(struct boot *boot, const struct run_request *run, struct err
 
 static bool recall(struct boot *boot)
 {
-    char *path = pass_path(boot, NULL);
-    struct text spelling = {0};
-    bool found = path && file_read(path, NAME_MAX, &spelling, NULL);
+    char *path = pass_path(boot, boot->layer_text, NULL);
+    struct text pass = {0};
+    bool found = path && file_read(path, PASS_LIMIT, &pass, NULL);
+    struct cursor rest = text_cursor(&pass), line;
 
-    boot->takes_bare_profile = cursor_equals(text_cursor(&spelling), spellings[true]);
-    text_free(&spelling);
+    boot->takes_bare_profile = cursor_skip(&rest, spellings[true]);
+    cursor_skip(&rest, spellings[false]);
+    while (found && cursor_take_item(&rest, '\n', &line))
+        strings_adopt(&boot->turned_off, cursor_copy(line));
+    if (boot->turned_off.count)
+        boot_turn_off(boot);
+    text_free(&pass);
     free(path);
     return found;
 }
 
-static bool remember(const struct boot *boot, struct error *error)
+/* `layer` is as it was before any row was found and turned off. */
+static bool remember(const struct boot *boot, const char *layer, struct error *error)
 {
-    char *path = pass_path(boot, error);
-    bool done = path && file_replace(path, cursor_of(spellings[boot->takes_bare_profile]), 0600, error);
+    char *path = pass_path(boot, layer, error);
+    struct text pass = {0};
 
+    text_add(&pass, spellings[boot->takes_bare_profile]);
+    for (size_t i = 0; i < boot->turned_off.count; i++)
+        text_printf(&pass, "%s\n", boot->turned_off.items[i]);
+
+    bool done = path && file_replace(path, text_cursor(&pass), 0600, error);
+    text_free(&pass);
     free(path);
     return done;
 }
@@ -207,9 +253,11 @@ bool settings_check_pass(struct boot *boot, const struct run_request *request, s
 
     /* Two that make a profile at once read each other's halves. One that takes long is past that. */
     int lock = folder_lock(boot->paths->dsh_home, NULL);
+    char *layer = copy_string(boot->layer_text);
     bool passed = (may_recall && recall(boot))
-        || (inspect(boot, request, error) && (!knows_inputs || remember(boot, error)));
+        || (inspect(boot, request, error) && (!knows_inputs || remember(boot, layer, error)));
 
     descriptor_close(&lock);
+    free(layer);
     return passed;
 }

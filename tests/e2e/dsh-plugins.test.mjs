@@ -125,7 +125,7 @@ test("dsh's terminal starts and ends without ps, which no box on a Mac can run",
   const require = createRequire(`${process.env.DSH_AIRLOCK_ROOT}/dsh/`);
   const { default: Subprocess } = await import(require.resolve('@deepseek-ai/dsh-subprocess-local'));
   const subprocess = Object.assign(Object.create(Subprocess.prototype), { terminals: new Set() });
-  routeCommands({ subprocess }, { runner: ['perl'] });
+  await routeCommands({ subprocess, provide() {} }, { runner: ['perl'] });
   const spec = { argv: ['perl', '-e', 'print "up\\n"; sleep 100'], rows: 24, cols: 80, graceMs: 10000 };
   // Until the child has run, it leads no group that could be signalled.
   async function startTerminal() {

@@ -51,6 +51,13 @@ test('what the user has stored since wins, and what cannot be stored is kept out
   assert.deepEqual(kept.sort(), Object.values(files));
 });
 
+test('keys are also taken from the layout of dsh 0.1.1', async (t) => {
+  const user = createOldUser(t, { '.dsh/.credentials.yaml': 'version: 1\nrefs: {GOOGLE_API_KEY: secret}\nrecords: {}\n' });
+  outputOf(await user.inBox('true'));
+  assert.equal(user.read('keys/GEMINI_API_KEY'), 'secret');
+  assert.ok(!user.has('taken-over'));
+});
+
 test('a variable that is no key gets no placeholder, and is not lost', async (t) => {
   const variables = 'EDITOR=vim\nA_TOKEN=secret\n';
   const user = createOldUser(t, { '.dsh/.env': variables });

@@ -9,11 +9,13 @@
 #include "lib/base/memory.h"
 #include "lib/policy/load.h"
 
+#define GUARD_ROWS "- {id: sandbox, config: {runnerCommand: [ours]}}\n- {id: agent-loop, inject: [guard]}\n"
 #define VITAL_ROWS                                                                                           \
     "- {id: settings, config: {path: /copy}}\n"                                                              \
     "- {id: llm-pi-ai, config: {providers: {local: {models: [{id: '1.5'}]}}}}\n"                             \
     "- {id: agent-default-model, config: {provider: local, model: '1.5'}}\n"
-#define LAYER VITAL_ROWS "- {id: web, config: {searchProvider: airlock}}\n"
+#define UNGUARDED VITAL_ROWS "- {id: web, config: {searchProvider: airlock}}\n"
+#define LAYER UNGUARDED GUARD_ROWS
 
 static struct policy *traps;
 
@@ -66,7 +68,8 @@ static void rows_that_are_off_or_harmless_pass(void **state)
 static void a_row_that_faces_deepseek_fails_however_it_is_written(void **state)
 {
     const char *rows[] = {
-        LAYER "- {id: office-to-pdf}",
+        LAYER "- {id: product-analytics}",
+        LAYER "- {id: preset, config: {plugins: [{group: true, config: [{name: dsh-new-deepseek}]}]}}",
         LAYER "- {id: x, name: '@deepseek-ai/dsh-session-telemetry-otel'}",
         LAYER "- {id: x, name: '@deepseek-ai/dsh-something-new-deepseek'}",
         LAYER "- {id: new-deepseek-row}",
@@ -87,6 +90,8 @@ static void a_layer_that_did_not_take_fails(void **state)
     assert_verdict(VITAL_ROWS "- {id: web, config: {searchProvider: other}}", "\"web\"");
     assert_verdict(VITAL_ROWS "- {id: web, disabled: true, config: {searchProvider: airlock}}", "\"web\"");
     assert_verdict("- {id: settings}\n" LAYER, "\"settings\"");
+    assert_verdict(UNGUARDED, "\"sandbox\"");
+    assert_verdict(LAYER "- {id: agent-loop}", "\"agent-loop\"");
     assert_verdict("Usage", "no list");
 }
 

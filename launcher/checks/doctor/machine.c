@@ -5,6 +5,7 @@
 #include "launcher/dsh/install.h"
 #include "launcher/dsh/launch.h"
 #include "launcher/dsh/migration.h"
+#include "launcher/dsh/release.h"
 #include "launcher/dsh/web/ui.h"
 #include "launcher/home/user_files.h"
 #include "launcher/sandbox/backend.h"
@@ -114,7 +115,13 @@ bool check_dsh(struct doctor *doctor, struct findings *findings)
     bool would_start = install_find(&install, &doctor->paths.boundary, &error)
         && launch_prepare(&launch, &doctor->paths, &request, &error);
 
-    if (would_start)
+    char *caveat = would_start ? release_caveat(install.version) : NULL;
+
+    if (caveat)
+        findings_add(findings, HEALTH_WARNING,
+                     "run dsh-airlock --prove, or dsh-airlock-get-dsh for the pinned release",
+                     "%s. None of its settings points at DeepSeek, but %s", install.version, caveat);
+    else if (would_start)
         findings_add(findings, HEALTH_GOOD, NULL, "%s, and none of its settings points at DeepSeek",
                      install.version);
     else
@@ -122,6 +129,7 @@ bool check_dsh(struct doctor *doctor, struct findings *findings)
                            "dsh-airlock --check prints dsh's composed settings");
     box_request_free(&request.box);
     install_free(&install);
+    free(caveat);
     return would_start;
 }
 

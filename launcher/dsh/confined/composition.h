@@ -11,6 +11,8 @@ struct composition_terms {
     bool (*faces_deepseek)(const struct policy *traps, const cJSON *row);
 };
 
-/* Fails if a row that is on faces DeepSeek, or if the layer's model, search or settings are not in force. */
+/* Adds to a JSON list the id of each row that is on and faces DeepSeek. It is empty for a row without one. */
+void composition_list_deepseek(const cJSON *rows, const struct composition_terms *terms, cJSON *found);
+/* Fails if there is such a row, or if the layer's model, search, settings or guards are not in force. */
 MUST_CHECK bool composition_check(const cJSON *rows, const struct composition_terms *terms,
                                   struct error *error);

@@ -15,10 +15,25 @@ cJSON *read_assignments(const struct reading *reading, struct error *error)
     return assignments_parse(reading->source);
 }
 
+/* Since 0.1.1 the keys lie under `refs`. Other credentials stay, so that the file counts as not all taken. */
+static cJSON *flatten(cJSON *file)
+{
+    if (!json_count(file, "version"))
+        return file;
+
+    cJSON *keys = cJSON_IsObject(json_member(file, "refs"))
+        ? cJSON_DetachItemFromObjectCaseSensitive(file, "refs")
+        : cJSON_CreateObject();
+    if (cJSON_GetArraySize(json_member(file, "records")))
+        cJSON_AddObjectToObject(keys, "records");
+    cJSON_Delete(file);
+    return keys;
+}
+
 /* dsh names a key after its route, and we after the provider. */
 cJSON *read_credentials(const struct reading *reading, struct error *error)
 {
-    cJSON *keys = read_yaml(reading, error);
+    cJSON *keys = flatten(read_yaml(reading, error));
 
     if (json_member(keys, "GOOGLE_API_KEY") && !json_member(keys, "GEMINI_API_KEY"))
         cJSON_AddItemToObject(keys, "GEMINI_API_KEY",
@@ -66,4 +81,13 @@ cJSON *read_composition(const struct reading *reading, struct error *error)
     bool is_safe = composition_check(rows, reading->terms, &cause);
     cJSON_Delete(rows);
     return is_safe ? cJSON_CreateTrue() : cJSON_CreateString(cause.text);
+}
+
+cJSON *read_deepseek_rows(const struct reading *reading, struct error *error)
+{
+    cJSON *rows = read_yaml(reading, error), *found = rows ? cJSON_CreateArray() : NULL;
+
+    composition_list_deepseek(rows, reading->terms, found);
+    cJSON_Delete(rows);
+    return found;
 }

@@ -27,3 +27,5 @@ document_reader read_draft;
 document_reader read_checked_draft;
 /* What dsh --dump-config has printed. Gives `true`, or as a string why dsh must not start. */
 document_reader read_composition;
+/* The same text. Gives the list of composition_list_deepseek(). */
+document_reader read_deepseek_rows;

@@ -2,6 +2,9 @@
 // `runnerCommand`, but not in its mode danger-full-access, where a command would share dsh's box and keys.
 import { basename } from 'node:path';
 
+import { PROBE, prove } from './guard.mjs';
+import { asCommand, inOwnBox } from './runner.mjs';
+
 export const name = 'airlock-commands';
 export const inject = ['subprocess'];
 
@@ -12,6 +15,10 @@ export const inject = ['subprocess'];
 const RUNNER_INSPECTOR = {
   processTree: () => [],
   processSession: () => [],
+  // Since 0.2, these three.
+  snapshot: () => ({ tree: () => [], session: () => [], alive: () => false }),
+  isAlive: () => false,
+  signalProcess() {},
   foregroundPgid: (/** @type {number} */ pid) => pid,
   isStdinWaiting: () => false,
   signalGroup: (/** @type {number} */ group, /** @type {string} */ signal) => process.kill(-group, signal),
@@ -36,7 +43,8 @@ function skipRefused(search) {
  * @param {{subprocess: Record<'spawn' | 'spawnTerminal', (spec: Spec) => unknown>}} context
  * @param {{runner: string[]}} config
  */
-export function apply({ subprocess }, { runner }) {
+export async function apply(context, { runner }) {
+  const { subprocess } = context;
   const prototype = Object.getPrototypeOf(subprocess);
 
   for (const method of ['spawn', 'spawnTerminal']) {
@@ -44,11 +52,15 @@ export function apply({ subprocess }, { runner }) {
 
     /** @param {Spec} spec */
     prototype[method] = function (spec) {
+      if (spec.argv[0] === PROBE) return PROBE;
       // ripgrep is dsh's own search tool, with arguments that dsh fixes.
-      if (method === 'spawn' && basename(spec.argv[0]) === 'rg') return skipRefused(start.call(this, spec));
-      const argv = spec.argv[0] === runner[0] ? spec.argv : [...runner, '--bind', '--', ...spec.argv];
+      if (method === 'spawn' && basename(spec.argv[0]) === 'rg') return skipRefused(inOwnBox(() => start.call(this, spec)));
       this.terminalInspector = RUNNER_INSPECTOR;
-      return start.call(this, { ...spec, argv });
+      return start.call(this, { ...spec, argv: asCommand(runner, spec.argv) });
     };
   }
+  await prove(context, name, {
+    'box commands': [() => subprocess.spawn({ argv: [PROBE] }) === PROBE, 'true'],
+    'box terminals': [() => subprocess.spawnTerminal({ argv: [PROBE] }) === PROBE, 'true'],
+  });
 }

@@ -9,19 +9,21 @@ import { basename, dirname, join, resolve } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { pipeline } from 'node:stream/promises';
 
+import { PROBE } from './guard.mjs';
 import { askLauncher } from './launcher.mjs';
 import { lostMounts } from './lost-mounts.mjs';
+import { quote } from './runner.mjs';
 
 const KERNEL_REFUSALS = ['EROFS', 'EACCES', 'EPERM', 'EBUSY'];
 export const SEARCH_TOOLS = ['glob', 'grep'];
 const FILE_TOOLS = ['read', 'read_image', 'write', 'edit', 'str_replace_editor', ...SEARCH_TOOLS];
+// Since 0.2. Its paths lie in the text of a patch.
+const UNROUTED_TOOLS = ['apply_patch', `${PROBE}_file`];
 
 /**
  * @typedef {{targetKey: string, displayPath: string}} Target
  * @typedef {import('./permissions.mjs').Call} Call
  */
-
-const quote = (/** @type {string} */ word) => `'${word.replaceAll("'", "'\\''")}'`;
 
 /**
  * @param {any} context
@@ -29,10 +31,10 @@ const quote = (/** @type {string} */ word) => `'${word.replaceAll("'", "'\\''")}
  * @param {{input?: string, output?: string, signal?: AbortSignal, policy?: object}} options
  */
 async function runCommand(context, line, { input, output = '/dev/null', signal, policy }) {
-  const [program, ...words] = context.sandbox.confine(['bash', '-c', line], {
+  const { argv: [program, ...words] } = await context.sandbox.confine(['bash', '-c', line], {
     ...(policy ?? context.sandboxPolicy.resolve()),
     mode: 'workspace-write',
-  }).argv;
+  });
   const child = spawn(program, words, { signal });
   // A command that was refused reads no input, and its status says so.
   child.stdin.on('error', () => {}).end(input);
@@ -93,14 +95,18 @@ function saveThroughCommand(context, method) {
   };
 }
 
-/** @param {Call} call */
-export const folderOf = ({ agent }) => realpathSync(agent?.session.header.cwd ?? '.');
+/**
+ * Some later releases let the agent change its folder.
+ * @param {Call} call
+ */
+export const folderOf = ({ agent }) =>
+  realpathSync(agent?.ctx.get('workingDirectory')?.get(agent.session) ?? agent?.session.header.cwd ?? '.');
 
 /** @param {Call} call */
 function pathOf(call) {
   const { name, arguments: given } = call;
   const path = given?.file_path ?? given?.path ?? (SEARCH_TOOLS.includes(name) && '.');
-  return FILE_TOOLS.includes(name) && typeof path === 'string' ? resolve(folderOf(call), path) : undefined;
+  return FILE_TOOLS.includes(name) && typeof path === 'string' ? path : undefined;
 }
 
 /** @param {Call} call */
@@ -141,10 +147,13 @@ function readThroughCommand(context) {
   };
   context.on('tools/execute', async (/** @type {Call} */ call, /** @type {() => Promise<object>} */ next) => {
     const { signal } = call;
-    const path = pathOf(call);
-    if (!path) return next();
+    if (UNROUTED_TOOLS.includes(call.name)) throw new Error(`dsh-airlock: ${call.name} cannot follow the user's permissions; use edit, write or bash`);
+    const given = pathOf(call);
+    if (given === undefined) return next();
+    const cwd = folderOf(call);
+    const path = resolve(cwd, given);
     // On macOS a hidden path cannot even be resolved.
-    const { targetKey: real } = await resolveTarget.call(context.fs, path).catch(() => ({ targetKey: path }));
+    const { targetKey: real } = await resolveTarget.call(context.fs, given, { cwd }).catch(() => ({ targetKey: path }));
     const { read } = await askLauncher({ type: 'path', path: real }, signal);
     if (read === 'deny') throw new Error(`dsh-airlock: the user's permissions deny read for ${path}`);
     await checkMounts(call, real);

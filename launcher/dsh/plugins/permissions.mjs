@@ -4,6 +4,7 @@ import { existsSync, realpathSync } from 'node:fs';
 import { resolve } from 'node:path';
 
 import { folderOf, routeFileTools } from './file-tools.mjs';
+import { PROBE, probeTool, prove } from './guard.mjs';
 import { askLauncher } from './launcher.mjs';
 
 export const name = 'airlock-permissions';
@@ -45,6 +46,7 @@ function* messagesFor(call) {
  */
 async function beforeTool(call, next) {
   const own = await next();
+  if (call.name.startsWith(PROBE)) return call.name === `${PROBE}_rule` ? { kind: 'deny', reason: 'a rule denies it' } : own;
   for (const message of own.kind === 'deny' ? [] : messagesFor(call)) {
     const { refusal } = await askLauncher(message, call.signal);
     if (refusal) return { kind: 'deny', reason: `dsh-airlock: ${refusal}` };
@@ -76,7 +78,7 @@ async function afterTool({ name }, result, next) {
 }
 
 /** @param {any} context */
-export function apply(context) {
+export async function apply(context) {
   context.systemPrompt.section({
     name: 'airlock:permissions',
     order: 106,
@@ -85,4 +87,8 @@ export function apply(context) {
   context.on('tools/pre-execute', beforeTool);
   context.on('tools/post-execute', afterTool);
   routeFileTools(context);
+  await prove(context, name, {
+    'apply rules to tools': [() => probeTool(context, `${PROBE}_rule`), 'a rule denies it'],
+    'apply rules to file tools': [() => probeTool(context, `${PROBE}_file`), 'cannot follow'],
+  });
 }

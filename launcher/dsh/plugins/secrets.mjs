@@ -3,6 +3,8 @@
 import { execFileSync } from 'node:child_process';
 import { readFileSync, statSync } from 'node:fs';
 
+import { PROBE, probeTool, prove } from './guard.mjs';
+
 export const name = 'airlock-secrets';
 export const inject = ['tools', 'systemPrompt'];
 
@@ -27,6 +29,8 @@ const SPELLINGS = {
   edit: asItIs,
   str_replace_editor: asItIs,
   grep: escapeRegExp,
+  // Each line of a patch starts with a mark.
+  apply_patch: (value) => (value.includes('\n') ? undefined : value),
   // Only these mean the same in every kind of quotes and outside them.
   bash: (value) => (/^[\w+=/.,:@%-]+$/.test(value) ? value : undefined),
 };
@@ -117,7 +121,7 @@ class Secrets {
  * @param {any} context
  * @param {{command: string[], file: string}} config
  */
-export function apply(context, config) {
+export async function apply(context, config) {
   const secrets = new Secrets(config);
   secrets.refresh();
   if (secrets.masks.size) context.systemPrompt.section({ name: 'airlock:secrets', order: 107, text: GUIDE });
@@ -140,4 +144,9 @@ export function apply(context, config) {
   prototype.materializeFinalResult = function (/** @type {{value?: unknown}} */ { value, ...shown }) {
     return materialize.call(this, { ...mapStrings(shown, (text) => secrets.mask(text)), value });
   };
+
+  // dsh repeats the name of a tool that it lacks.
+  secrets.masks.set(`${PROBE}_secret`, `${PROBE}_masked`);
+  await prove(context, name, { 'hide secrets': [() => probeTool(context, `${PROBE}_secret`), `${PROBE}_masked`] });
+  secrets.masks.delete(`${PROBE}_secret`);
 }
