@@ -37,6 +37,7 @@ set(doc share/doc/dsh-airlock)
 install(FILES README.md CHANGELOG.md LICENSE DESTINATION ${doc})
 install(DIRECTORY docs allowlists profiles DESTINATION ${doc})
 install(FILES launcher/checks/selftest/assets/probes.txt DESTINATION ${doc}/launcher/checks/selftest/assets)
+install(FILES tests/seatbelt/README.md DESTINATION ${doc}/tests/seatbelt)
 
 set(CPACK_GENERATOR TGZ)
 if(APPLE)

@@ -63,7 +63,7 @@ for (const [where, words] of Object.entries({ 'for commands': rules, 'under --ex
     ]);
     assert.equal(await succeeds('cat ../reference/a secrets/open/a; bin/yes; sh bin/no'), 'texttextran\nran\n');
     await succeeds(`echo 2 >>deep/data/a; echo 2 >>single; touch deep/data/new ../out/b; rm ../out/b
-      sed -i s/1/2/ top; mv top renamed; mkdir -p made/x deep/beside; mv renamed made/x/; rm -r made/ deep/beside way
+      sed -i.old s/1/2/ top; rm top.old; mv top renamed; mkdir -p made/x deep/beside; mv renamed made/x/; rm -r made/ deep/beside way
       touch "$TMPDIR/a"; rm "$TMPDIR/a"; git status --short 2>/dev/null | { ! grep barred; }`);
     assert.match(await succeeds('rm no-such-file 2>&1 || true'), /No such file/);
     outputOf(await end());

@@ -86,6 +86,8 @@ stage_seatbelt() {
         proxy-confinement.* | proxy-key-store.* | proxy-log.* | proxy-names.* | proxy-start.*) set -- "$@" "$file" ;;
         # These start no box.
         allowlist-* | certificates.* | console-page.* | docs.* | dsh-plugins.* | proxy-* | report.*) ;;
+        # These take long, and ask nothing of the back end that homes, proof and the other web tests do not.
+        homes-web.* | proof-guards.* | web-chat.*) ;;
         *) set -- "$@" "$file" ;;
         esac
     done
