@@ -6,6 +6,7 @@ import vm from 'node:vm';
 import { calling, createDshUser, shell } from './support/dsh.mjs';
 import { freePort, startHttpOrigin } from './support/origins.mjs';
 import { textOf, turnWithAnswers } from './support/permissions.mjs';
+import { ON_SEATBELT } from './support/platform.mjs';
 import { outputOf } from './support/programs.mjs';
 
 /** A server with one tool, `run`, whose argument is an expression. */
@@ -64,7 +65,7 @@ test('a stdio server is a command: the rules bind it, it sees no sessions, and i
   assert.ok(user.records().some((it) => it.host === 'docs.example' && it.reason === 'offline' && it.source === 'command'));
   assert.match(results.sessions.text, /ENOENT|EPERM/);
   assert.equal(results.variables.text, "it's $HOME; true,true");
-  if (process.platform === 'linux') assert.match(results.called.text, /from the server/);
+  if (!ON_SEATBELT) assert.match(results.called.text, /from the server/);
   assert.deepEqual(['a', 'b', 'c'].map((name) => textOf(user, name)), Array(3).fill('hidden\n'));
 });
 
