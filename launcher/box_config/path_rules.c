@@ -68,6 +68,14 @@ static unsigned rounded(unsigned rights)
     return !(rights & RIGHT_READ) ? 0 : rights & RIGHT_WRITE ? rights : rights & ~RIGHTS_TO_CHANGE;
 }
 
+static const char *origin_at(const struct rights *resolved, const char *path)
+{
+    for (size_t i = resolved->count; i-- > 0;)
+        if (strcmp(resolved->rules[i].path, path) == 0)
+            return resolved->rules[i].origin;
+    return NULL;
+}
+
 static unsigned rights_for(const struct builder *builder, const char *path)
 {
     const struct box_plan *plan = builder->plan;
@@ -79,8 +87,8 @@ static unsigned rights_for(const struct builder *builder, const char *path)
         return at_root;
     if (strings_contain(&plan->essentials, path))
         return RIGHT_READ | RIGHT_EXECUTE;
-    if (strings_contain(&builder->scratch, path))
-        return RIGHT_READ | RIGHTS_TO_CHANGE | at_root;
+    if (strings_contain(&builder->scratch, path)) /* only the user's own rule for / stops programs here */
+        return RIGHT_READ | RIGHTS_TO_CHANGE | (origin_at(&builder->resolved, "/") ? at_root : RIGHT_EXECUTE);
     return rounded(rights_at(&builder->resolved, path, given) & ceiling
                    & ~(builder->rules->is_read_only ? RIGHTS_TO_CHANGE : 0));
 }
@@ -146,14 +154,6 @@ static bool check_rules(struct builder *builder, struct error *error)
     return rights_for(builder, builder->plan->workspace) & RIGHT_READ
         || fail(error, "the rules deny reading the workspace, %s; allow read for ./",
                 builder->plan->workspace);
-}
-
-static const char *origin_at(const struct rights *resolved, const char *path)
-{
-    for (size_t i = resolved->count; i-- > 0;)
-        if (strcmp(resolved->rules[i].path, path) == 0)
-            return resolved->rules[i].origin;
-    return NULL;
 }
 
 static void spell_out(const struct builder *builder, struct rights *spelled)

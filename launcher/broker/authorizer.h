@@ -21,7 +21,7 @@ struct command {
 };
 
 /* Each caller that is handed over must get one of the three answers below, at once or later, unless it is
- * taken back with `on_gone`. What comes with a caller lives until then. A NULL function is never missed. */
+ * taken back with `on_gone`. A command lives until then. A NULL function is never missed. */
 struct authorizer {
     /* What commands start with. It is read again for each command, so the owner may change it. */
     const struct rights *standing;
@@ -39,7 +39,8 @@ struct authorizer {
     /* `proxy_channel` takes listener_give(). No other descriptor of the launcher's is open. */
     void (*on_start)(void *owner, struct event_base *loop, int proxy_channel);
     void (*on_command)(void *owner, struct caller *caller, const struct command *command);
-    /* A request whose "type" is not "command": a message of lib/ipc/message.h on $TMPDIR/airlock.sock. */
+    /* A request whose "type" is not "command": a message of lib/ipc/message.h on $TMPDIR/airlock.sock. It is
+     * borrowed for the call. */
     void (*on_message)(void *owner, struct caller *caller, const struct message *message);
     void (*on_gone)(void *owner, struct caller *caller);
     void (*on_stop)(void *owner);

@@ -5,20 +5,55 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "launcher/broker/request.h"
+#include "launcher/reader/readers.h"
 #include "lib/base/memory.h"
-#include "lib/ipc/message.h"
+#include "lib/base/profile.h"
 
-enum { CALLER_LIMIT = 64, READ_SIZE = 64 * 1024, REQUEST_TIMEOUT_S = 10 };
+enum { CALLER_LIMIT = 64, REQUEST_TIMEOUT_S = 10, SEND_TIMEOUT_S = 5 };
 
 struct caller {
     struct callers *callers;
     int fd; /* blocking, as the supervisor wants it */
     struct event *readable;
     struct text input;
-    struct request request;
-    bool is_with_authorizer;
+    struct reader reader;
+    struct command command;
+    enum { SENDING, WITH_READER, WITH_AUTHORIZER } stage;
 };
+
+/* An entry of the table is NAME=VALUE, or NAME= for any value. */
+static bool may_set(const struct strings *listed, struct cursor variable)
+{
+    for (size_t i = 0; i < listed->count; i++)
+        if (cursor_ends_with(cursor_of(listed->items[i]), "=")
+                ? cursor_starts_with(variable, listed->items[i])
+                : cursor_equals(variable, listed->items[i]))
+            return true;
+    return false;
+}
+
+bool command_from_request(struct command *command, const struct message *request)
+{
+    struct strings listed = {0};
+    const cJSON *variable;
+
+    profile_words("environment.txt", "shell", &listed);
+    cJSON_ArrayForEach (variable, json_member(request->body, "environment"))
+        if (may_set(&listed, cursor_of(variable->valuestring)))
+            strings_add(&command->variables, variable->valuestring);
+    strings_free(&listed);
+    message_texts(request, "command", &command->words);
+    command->folder = copy_string(json_string(request->body, "folder"));
+    command->is_read_only = json_flag(request->body, "is_read_only");
+    return command->words.count && command->folder[0] == '/';
+}
+
+void command_free(struct command *command)
+{
+    strings_free(&command->words);
+    strings_free(&command->variables);
+    free(command->folder);
+}
 
 static void hang_up(struct caller *caller)
 {
@@ -27,7 +62,8 @@ static void hang_up(struct caller *caller)
     event_free(caller->readable);
     close(caller->fd);
     text_free(&caller->input);
-    request_free(&caller->request);
+    reader_end(&caller->reader);
+    command_free(&caller->command);
     free(caller);
 }
 
@@ -53,28 +89,59 @@ void caller_admit(struct caller *caller, const struct rights *granted)
     struct callers *callers = caller->callers;
     struct error error;
 
-    if (sandbox_pool_run(callers->pool, &caller->request.command,
-                         granted ? granted : callers->authorizer->standing, granted != NULL, caller->fd,
-                         &error))
+    if (sandbox_pool_run(callers->pool, &caller->command, granted ? granted : callers->authorizer->standing,
+                         granted != NULL, caller->fd, &error))
         hang_up(caller);
     else
         answer(caller, MESSAGE_ERROR, with_text("text", error.text));
 }
 
-static void submit(struct caller *caller)
+static void on_request(void *owner, struct message request)
 {
-    const struct authorizer *authorizer = caller->callers->authorizer;
+    struct caller *caller = owner;
+    struct callers *callers = caller->callers;
+    const struct authorizer *authorizer = callers->authorizer;
+    bool is_command = request.type == MESSAGE_COMMAND;
 
-    caller->is_with_authorizer = true;
-    event_remove_timer(caller->readable);
-    if (caller->request.is_command && authorizer->on_command)
-        authorizer->on_command(authorizer->owner, caller, &caller->request.command);
-    else if (caller->request.is_command)
+    if (request.type && !callers->idle_reader.pid) {
+        callers->idle_reader = caller->reader.helper;
+        caller->reader.helper = (struct helper){0};
+    }
+    reader_end(&caller->reader);
+    caller->stage = WITH_AUTHORIZER;
+    if (!request.type || (is_command && !command_from_request(&caller->command, &request)))
+        caller_refuse(caller, "the request is malformed");
+    else if (is_command && authorizer->on_command)
+        authorizer->on_command(authorizer->owner, caller, &caller->command);
+    else if (is_command)
         caller_admit(caller, NULL);
     else if (authorizer->on_message)
-        authorizer->on_message(authorizer->owner, caller, &caller->request.message);
+        authorizer->on_message(authorizer->owner, caller, &request);
     else
         answer(caller, MESSAGE_ERROR, with_text("text", "the request is not for a command"));
+    message_free(&request);
+}
+
+/* An idle reader that has something to say has died, or is about to answer what nobody asked. */
+static bool hand_to_reader(struct caller *caller, struct error *error)
+{
+    struct reader *reader = &caller->reader;
+
+    reader->helper = caller->callers->idle_reader;
+    caller->callers->idle_reader = (struct helper){0};
+    if (reader->helper.pid && descriptor_is_ready(reader->helper.channel, 0))
+        reader_end(reader);
+    if (!reader->helper.pid && !reader_start(reader, read_requests, NULL, NULL, error))
+        return false;
+    setsockopt(reader->helper.channel, SOL_SOCKET, SO_SNDTIMEO, &(struct timeval){SEND_TIMEOUT_S},
+               sizeof(struct timeval));
+    if (send(reader->helper.channel, caller->input.data, caller->input.size, MSG_NOSIGNAL)
+        != (ssize_t)caller->input.size)
+        return fail_errno(error, "cannot hand the request to its reader");
+    caller->stage = WITH_READER;
+    event_remove_timer(caller->readable);
+    reader_await(reader, caller->callers->pool->loop, DSH_TO_BROKER, on_request, caller);
+    return true;
 }
 
 /* A caller that waits has nothing more to say, so anything from it is its end. */
@@ -82,25 +149,17 @@ static void on_readable(evutil_socket_t fd, short what, void *owner)
 {
     struct caller *caller = owner;
     const struct authorizer *authorizer = caller->callers->authorizer;
+    enum parse_result result = caller->stage == SENDING ? frame_collect(fd, &caller->input) : PARSE_MALFORMED;
     struct error error;
 
-    if (caller->is_with_authorizer && authorizer->on_gone)
+    if (caller->stage == WITH_AUTHORIZER && authorizer->on_gone)
         authorizer->on_gone(authorizer->owner, caller);
-
-    ssize_t size = caller->is_with_authorizer
-        ? 0
-        : recv(fd, text_reserve(&caller->input, READ_SIZE), READ_SIZE, MSG_DONTWAIT);
-    if (size <= 0) {
+    if (result == PARSE_MALFORMED)
         hang_up(caller);
-        return;
-    }
-    text_resize(&caller->input, caller->input.size + size);
-
-    enum parse_result result = request_parse(&caller->request, text_cursor(&caller->input), &error);
-    if (result == PARSE_DONE)
-        submit(caller);
-    else if (result != PARSE_INCOMPLETE)
-        caller_refuse(caller, error.text);
+    else if (result == PARSE_TOO_LARGE)
+        caller_refuse(caller, "the command and its variables are too long; put it in a file, and run that");
+    else if (result == PARSE_DONE && !hand_to_reader(caller, &error))
+        answer(caller, MESSAGE_ERROR, with_text("text", error.text));
 }
 
 /* With no room, the next caller waits in the socket's queue until one has gone. */
@@ -124,6 +183,10 @@ static void on_acceptable(evutil_socket_t listener, short what, void *owner)
 
 void callers_listen(struct callers *callers, int listener)
 {
+    struct reader first = {0};
+
+    if (reader_start(&first, read_requests, NULL, NULL, NULL))
+        callers->idle_reader = first.helper;
     fcntl(listener, F_SETFL, O_NONBLOCK);
     callers->acceptable =
         event_new(callers->pool->loop, listener, EV_READ | EV_PERSIST, on_acceptable, callers);

@@ -1,8 +1,9 @@
-/* The broker's side of its socket: reads each request, has it judged, and answers. authorizer.h has the
+/* The broker's side of its socket: has each request read and judged, and answers. authorizer.h has the
  * answers.
  */
 #pragma once
 
+#include "launcher/broker/reader.h"
 #include "launcher/broker/sandbox_pool.h"
 
 /* Set the first two, and leave the rest zero. */
@@ -12,6 +13,11 @@ struct callers {
 
     struct event *acceptable;
     size_t count;
+    struct helper idle_reader; /* kept from one request to the next, so that none waits for a start */
 };
 
 void callers_listen(struct callers *callers, int listener);
+
+/* Takes the command from a request, with only the variables that dsh may set. Free it whatever the result. */
+bool command_from_request(struct command *command, const struct message *request);
+void command_free(struct command *command);

@@ -1,7 +1,7 @@
+#include "launcher/approvals/setup.h"
 #include "launcher/cli/action.h"
 #include "launcher/dsh/install.h"
 #include "launcher/dsh/launch.h"
-#include "launcher/permissions/setup.h"
 
 static bool has_dsh(const struct run_paths *paths)
 {

@@ -1,12 +1,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "launcher/approvals/setup.h"
 #include "launcher/cli/action.h"
 #include "launcher/dsh/migration.h"
 #include "launcher/ephemeral/ephemeral.h"
 #include "launcher/home/user_files.h"
 #include "launcher/paths/choose.h"
-#include "launcher/permissions/setup.h"
 #include "launcher/workspace/pending_check.h"
 
 static void add_all(struct strings *list, const struct arguments *arguments, const char *name)

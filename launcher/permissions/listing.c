@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "launcher/permissions/load.h"
 #include "lib/base/memory.h"
 
 enum { WIDTH = 100, INDENT = 11 };
@@ -56,4 +55,32 @@ void listing_add_permissions(struct text *text, const struct boundary *boundary,
         free(subject);
     }
     text_add(text, "\n");
+}
+
+char *permissions_spell(const struct boundary *boundary, const struct permission_rule *rule)
+{
+    const char *path = rule->subject, *folders[] = {boundary->workspace, boundary->user_home};
+
+    for (size_t i = 0; i < COUNT_OF(folders); i++) {
+        if ((rule->kind == SUBJECT_PATH || rule->kind == SUBJECT_PATTERN) && folders[i][1]
+            && path_is_within(path, folders[i])) {
+            const char *rest = path + strlen(folders[i]);
+
+            return format_string("%s%s", i ? "~" : ".", *rest ? rest : "/");
+        }
+    }
+    return copy_string(path);
+}
+
+bool permissions_refuse(const struct boundary *boundary, const struct permission_rule *rule, unsigned right,
+                        struct error *error)
+{
+    struct text name = {0};
+    char *subject = permissions_spell(boundary, rule);
+
+    right_names_add(&name, right);
+    fail(error, "the user's permissions deny %s for %s, and that cannot be asked for", name.data, subject);
+    text_free(&name);
+    free(subject);
+    return false;
 }

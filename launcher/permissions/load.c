@@ -15,7 +15,8 @@
 #define EXAMPLE "{path: ./data, ask: [delete]}"
 
 static const char *const file_keys[] = {"rules", "version", NULL};
-static const char *const rule_keys[] = {"path", "program", "command", "tool", "allow", "ask", "deny", NULL};
+static const char *const rule_keys[] = {"path", "program", "command",   "tool", "allow",
+                                        "ask",  "deny",    "workspace", NULL};
 
 struct loader {
     struct permissions *permissions;
@@ -138,7 +139,10 @@ static bool add_path(struct loader *loader, const struct yaml_node *node, struct
     }
     free(rule->subject);
     free(path);
-    return is_fine || yaml_locate(node, loader->error);
+
+    /* What a preset allows by name, such as node_modules, may be a link, and then gets nothing. */
+    return is_fine || (loader->is_preset && !rule->rights[PERMISSION_ASK])
+        || yaml_locate(node, loader->error);
 }
 
 static bool add_program(struct loader *loader, const struct yaml_node *node, struct permission_rule *rule)
@@ -260,6 +264,29 @@ static const struct subject_form *choose_form(const struct yaml_node *item, stru
     return count == 1 ? chosen : NULL;
 }
 
+/* Takes all rights from a rule that is for another workspace. A box in some other workspace may have made a
+ * link on the way, so through one a rule can only hold rights back. */
+static bool limit_to_workspace(const struct loader *loader, const struct yaml_node *node,
+                               struct permission_rule *rule)
+{
+    if (!yaml_expect_scalar(node, loader->error))
+        return false;
+    if (node->text[0] != '/' && !cursor_starts_with(cursor_of(node->text), "~/"))
+        return yaml_fail(node, loader->error, "\"workspace\" takes one folder that starts with ~/ or /");
+
+    struct links links = {0};
+    char *named = expand_path(loader, node), *folder = path_resolve(named, &links, NULL);
+
+    if (!folder || strcmp(folder, boundary_original(loader->boundary, loader->boundary->workspace)) != 0)
+        memset(rule->rights, 0, sizeof rule->rights);
+    if (links.paths.count)
+        rule->rights[PERMISSION_ALLOW] = 0;
+    links_free(&links);
+    free(folder);
+    free(named);
+    return true;
+}
+
 static bool add_rule(struct loader *loader, const struct yaml_node *item)
 {
     struct error *error = loader->error;
@@ -275,7 +302,14 @@ static bool add_rule(struct loader *loader, const struct yaml_node *item)
         return yaml_fail(subjects, error, "YAML reads a bare ~ or null as nothing; for your home write ~/");
     if (!read_rights(item, form, &rule, error))
         return false;
-    for (size_t i = 0; i < count_values(subjects); i++) {
+
+    const struct yaml_node *workspace = yaml_member(item, "workspace");
+    if (workspace && !limit_to_workspace(loader, workspace, &rule))
+        return false;
+
+    bool applies =
+        rule.rights[PERMISSION_ALLOW] || rule.rights[PERMISSION_ASK] || rule.rights[PERMISSION_DENY];
+    for (size_t i = 0; applies && i < count_values(subjects); i++) {
         if (!(subject = value_at(subjects, i, error)))
             return false;
         if (++loader->subject_count > PERMISSIONS_RULE_LIMIT)
@@ -355,12 +389,37 @@ static bool add_users(struct permissions *permissions, struct boundary *boundary
     return done;
 }
 
+/* What strict.yaml has no words for: the box's home, and a folder that is a tool's only beside that tool's
+ * file. */
+static void add_strict_places(struct permissions *permissions, const struct boundary *boundary)
+{
+    struct permission_rule rule = {
+        SUBJECT_PATH, boundary->home, {[PERMISSION_ALLOW] = RIGHT_EXECUTE}, .is_preset = true};
+    struct strings files = {0};
+    struct stat status;
+
+    permissions_add(permissions, &rule);
+    rule.subject = format_string("%s/target", boundary->workspace);
+    rule.rights[PERMISSION_ALLOW] = RIGHT_DELETE;
+    profile_words("permissions/commands.txt", "owns-target", &files);
+    for (size_t i = 0; i < files.count; i++) {
+        char *file = format_string("%s/%s", boundary->workspace, files.items[i]);
+
+        if (path_status(file, &status))
+            permissions_add(permissions, &rule);
+        free(file);
+    }
+    strings_free(&files);
+    free(rule.subject);
+}
+
 static bool add_strict(struct permissions *permissions, const struct boundary *boundary, struct error *error)
 {
     struct yaml_node *root = yaml_parse("--strict", cursor_of(profile_text(STRICT_PRESET)), error);
     bool done =
         root && add_document(&(struct loader){permissions, boundary, NULL, true, .error = error}, root);
 
+    add_strict_places(permissions, boundary);
     yaml_release(root);
     return done;
 }
@@ -370,19 +429,4 @@ bool permissions_load(struct permissions *permissions, struct boundary *boundary
 {
     return add_users(permissions, boundary, error)
         && (!is_strict || add_strict(permissions, boundary, error));
-}
-
-char *permissions_spell(const struct boundary *boundary, const struct permission_rule *rule)
-{
-    const char *path = rule->subject, *folders[] = {boundary->workspace, boundary->user_home};
-
-    for (size_t i = 0; i < COUNT_OF(folders); i++) {
-        if ((rule->kind == SUBJECT_PATH || rule->kind == SUBJECT_PATTERN) && folders[i][1]
-            && path_is_within(path, folders[i])) {
-            const char *rest = path + strlen(folders[i]);
-
-            return format_string("%s%s", i ? "~" : ".", *rest ? rest : "/");
-        }
-    }
-    return copy_string(path);
 }

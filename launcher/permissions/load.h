@@ -16,6 +16,3 @@ MUST_CHECK bool permissions_read(struct permissions *permissions, const struct b
  * to write, so that the launcher trusts nothing in them. */
 MUST_CHECK bool permissions_load(struct permissions *permissions, struct boundary *boundary, bool is_strict,
                                  struct error *error);
-
-/* A rule's subject as one would write it: a path starts with ./ or ~/ where it can. Allocated. */
-char *permissions_spell(const struct boundary *boundary, const struct permission_rule *rule);

@@ -40,6 +40,31 @@ void permissions_add_all(struct permissions *permissions, const struct permissio
         permissions_add(permissions, &more->rules[i]);
 }
 
+void permissions_grant(struct permissions *grants, enum subject_kind kind, const char *subject,
+                       unsigned right)
+{
+    for (size_t i = 0; i < grants->count; i++) {
+        if (grants->rules[i].kind == kind && strcmp(grants->rules[i].subject, subject) == 0) {
+            grants->rules[i].rights[PERMISSION_ALLOW] |= right;
+            return;
+        }
+    }
+    if (grants->count <= GRANT_LIMIT)
+        permissions_add(grants,
+                        &(struct permission_rule){kind, (char *)subject, {[PERMISSION_ALLOW] = right}});
+}
+
+bool permissions_hold(const struct permissions *grants, const struct permission_rule *wanted)
+{
+    unsigned missing = wanted->rights[PERMISSION_ALLOW];
+
+    for (const struct permission_rule *rule = grants->rules; rule && rule < grants->rules + grants->count;
+         rule++)
+        if (rule->kind == wanted->kind && strcmp(rule->subject, wanted->subject) == 0)
+            missing &= ~rule->rights[PERMISSION_ALLOW];
+    return !missing;
+}
+
 void permissions_free(struct permissions *permissions)
 {
     for (size_t i = 0; i < permissions->count; i++)
@@ -110,14 +135,15 @@ struct ruling permissions_for_tool(const struct permissions *permissions, const 
     return permissions_decide(permissions, SUBJECT_TOOL, matches_name, name, RIGHT_RUN);
 }
 
-static bool is_same(const char *subject, const void *other)
+static bool is_same_or_every(const char *subject, const void *other)
 {
-    return strcmp(subject, other) == 0;
+    return strcmp(subject, other) == 0 || strcmp(subject, EVERY_COMMAND) == 0;
 }
 
-struct ruling permissions_for_network(const struct permissions *permissions)
+struct ruling permissions_for_command(const struct permissions *permissions, const char *pattern,
+                                      unsigned right)
 {
-    return permissions_decide(permissions, SUBJECT_COMMAND, is_same, EVERY_COMMAND, RIGHT_NETWORK);
+    return permissions_decide(permissions, SUBJECT_COMMAND, is_same_or_every, pattern, right);
 }
 
 /* A box lets the deepest rule decide. It comes to the same once each rule has lost the rights on which it is
@@ -150,7 +176,7 @@ static void add_unless_overruled(const struct permissions *permissions, const st
 
 void permissions_to_command_rights(const struct permissions *permissions, struct rights *rights)
 {
-    struct ruling network = permissions_for_network(permissions);
+    struct ruling network = permissions_for_command(permissions, EVERY_COMMAND, RIGHT_NETWORK);
 
     *rights = (struct rights){.is_offline = network.rule && network.permission != PERMISSION_ALLOW};
     for (size_t i = 0; i < permissions->count; i++)

@@ -39,9 +39,16 @@ struct permissions {
     const char *file; /* the user's, which need not exist; borrowed */
 };
 
+enum { GRANT_LIMIT = 32 };
+
 /* These copy. */
 void permissions_add(struct permissions *permissions, const struct permission_rule *rule);
 void permissions_add_all(struct permissions *permissions, const struct permissions *more);
+/* Adds a right to the rule that allows this subject, or adds that rule. Stops one rule past GRANT_LIMIT. */
+void permissions_grant(struct permissions *grants, enum subject_kind kind, const char *subject,
+                       unsigned right);
+/* Whether rules for that very subject allow all that `wanted` does. */
+bool permissions_hold(const struct permissions *grants, const struct permission_rule *wanted);
 void permissions_free(struct permissions *permissions);
 
 struct ruling {
@@ -59,8 +66,9 @@ struct ruling permissions_decide(const struct permissions *permissions, enum sub
 struct ruling permissions_for_path(const struct permissions *permissions, const char *path, unsigned right);
 /* A rule's subject is a pattern, in which * matches anything. */
 struct ruling permissions_for_tool(const struct permissions *permissions, const char *name);
-/* By the rules for EVERY_COMMAND. */
-struct ruling permissions_for_network(const struct permissions *permissions);
+/* By the rules for exactly this pattern, and those for EVERY_COMMAND. */
+struct ruling permissions_for_command(const struct permissions *permissions, const char *pattern,
+                                      unsigned right);
 
 /* What the kernel is to enforce on a command. What must be asked for is denied. */
 void permissions_to_command_rights(const struct permissions *permissions, struct rights *rights);

@@ -42,8 +42,13 @@ void programs_find(struct programs *programs, const char *name, struct strings *
 {
     if (!programs->folders.count)
         list_folders(programs);
-    for (size_t i = 0; i < programs->folders.count; i++)
-        add_real(programs->boundary, programs->folders.items[i], name, paths);
+    for (size_t i = 0; i < programs->folders.count; i++) {
+        char *named = format_string("%s/%s", programs->folders.items[i], name);
+
+        if (file_is_program(named))
+            add_real(programs->boundary, programs->folders.items[i], name, paths);
+        free(named);
+    }
 }
 
 void programs_add_parts(struct programs *programs, struct strings *paths)

@@ -36,6 +36,8 @@ static const struct rule {
     {AUTHORIZER_TO_PROXY, MESSAGE_ASK, "id:count action [subject] [command] [always]"},
     {AUTHORIZER_TO_PROXY, MESSAGE_WITHDRAW, "id:count"},
     {PROXY_TO_AUTHORIZER, MESSAGE_ANSWER, "id:count answer"},
+    {PROXY_TO_AUTHORIZER, MESSAGE_REMEMBER, "id:count"},
+    {AUTHORIZER_TO_PROXY, MESSAGE_REMEMBERED, "id:count [failure]"},
 
     /* A connection to a Linux box's loopback, or a listener on an address in the box, or neither. */
     {PROXY_TO_NETNS_HELPER, MESSAGE_SOCKET, "port:count [listen]"},
@@ -92,12 +94,17 @@ static const struct rule {
     {DSH_TO_SUPERVISOR, MESSAGE_SIGNAL, "number:count"},
     {SUPERVISOR_TO_DSH, MESSAGE_ENDED, "status:count number:count"},
 
-    /* What dsh's plugins ask. See launcher/permissions/approval_requests.h. */
+    /* What dsh's plugins ask. See launcher/approvals/approval_requests.h. */
     {DSH_TO_BROKER, MESSAGE_TOOL, "name arguments"},
     {DSH_TO_BROKER, MESSAGE_LINE, "line folder [is_typed:flag]"},
     {DSH_TO_BROKER, MESSAGE_PATH, "path"},
     {DSH_TO_BROKER, MESSAGE_USE, "path is_search:flag"},
     {BROKER_TO_DSH, MESSAGE_REPLY, "[refusal] [read]"},
+
+    /* See launcher/reader/readers.h. The reader of requests answers as dsh spoke. */
+    {READER_TO_BROKER, MESSAGE_NEEDS, "asked:json implied:json summary"},
+    {READER_TO_BROKER, MESSAGE_REPLY, "read"},
+    {READER_TO_BROKER, MESSAGE_ERROR, "text"},
 
     /* A git's seccomp listener. See launcher/guest/linux/mediator.h. */
     {GIT_TO_MEDIATOR, MESSAGE_LISTENER, "fd"},

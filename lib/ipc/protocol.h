@@ -28,6 +28,7 @@ enum route {
     BROKER_TO_INIT,
     DSH_TO_BROKER,
     BROKER_TO_DSH,
+    READER_TO_BROKER,
     DSH_TO_SUPERVISOR,
     SUPERVISOR_TO_DSH,
     GIT_TO_MEDIATOR,
@@ -53,6 +54,7 @@ enum route {
     X(LISTEN, "listen") \
     X(LISTENER, "listener") \
     X(NAMESPACE, "namespace") \
+    X(NEEDS, "needs") \
     X(NEED_FILES, "need_files") \
     X(NOTES, "notes") \
     X(OPEN, "open") \
@@ -60,6 +62,8 @@ enum route {
     X(READY, "ready") \
     X(RECEIPT, "receipt") \
     X(REFUSED, "refused") \
+    X(REMEMBER, "remember") \
+    X(REMEMBERED, "remembered") \
     X(REPLY, "reply") \
     X(RETIRE, "retire") \
     X(SCANNED, "scanned") \

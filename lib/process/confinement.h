@@ -1,5 +1,6 @@
-/* What is left to a process of ours that reads hostile bytes outside a box. It can start no program, leaves
- * no core dump, and opens no file but these and the system's settings. profiles/confinement/ has the tables.
+/* What is left to a process of ours that reads hostile bytes outside a box. It can start no program but the
+ * one named here, leaves no core dump, and opens no file but these and the system's settings.
+ * profiles/confinement/ has the tables.
  */
 #pragma once
 
@@ -12,7 +13,9 @@ struct confinement {
     struct strings readable; /* files and folders */
     struct strings writable; /* folders */
     bool has_network;
-    bool walks_folders; /* it may list any folder, make folders where it writes, and change modes */
+    bool walks_folders;  /* it may list any folder, make folders where it writes, and change modes */
+    bool follows_paths;  /* it may pass through any folder, as launcher/os/path.h does; on Linux all may */
+    const char *program; /* the one that it may start, which is then confined alike; or NULL */
 };
 
 /* For this process, and for good. In confinement_linux.c and confinement_macos.c. */

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <sched.h>
 #include <seccomp.h>
+#include <signal.h>
 #include <sys/ioctl.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -29,6 +30,8 @@ static void add_words(const struct confinement *confinement, const char *prefix,
         strings_printf(&keywords, "%s-network", prefix);
     if (confinement->walks_folders)
         strings_printf(&keywords, "%s-walk", prefix);
+    if (confinement->program)
+        strings_printf(&keywords, "%s-program", prefix);
 #ifdef AIRLOCK_SANITIZE
     strings_printf(&keywords, "%s-sanitizer", prefix);
 #endif
@@ -40,7 +43,7 @@ static void add_words(const struct confinement *confinement, const char *prefix,
 /* A kernel without Landlock leaves the process with seccomp alone. */
 static bool limit_files(const struct confinement *confinement, struct error *error)
 {
-    struct strings system_paths = {0};
+    struct strings system_paths = {0}, programs = {0};
 
     if (!landlock_handles(ACCESS_READ))
         return true;
@@ -52,6 +55,11 @@ static bool limit_files(const struct confinement *confinement, struct error *err
     landlock_grant_all(&landlock, &confinement->writable, WRITING);
     if (confinement->walks_folders)
         landlock_grant(&landlock, "/", ACCESS_LIST);
+    if (confinement->program)
+        strings_add(&programs, confinement->program);
+    add_words(confinement, "execute", &programs);
+    landlock_grant_all(&landlock, &programs, ACCESS_READ | ACCESS_EXECUTE);
+    strings_free(&programs);
     strings_free(&system_paths);
     return landlock_enforce(&landlock, error);
 }
@@ -88,6 +96,12 @@ static bool limit_calls(const struct confinement *confinement, struct error *err
 #endif
     allow_clone_with(filter, CLONE_THREAD);
     seccomp_rule_add(filter, SCMP_ACT_ALLOW, SCMP_SYS(ioctl), 1, SCMP_A1(SCMP_CMP_EQ, FIONREAD));
+    if (confinement->program) {
+        seccomp_rule_add(
+            filter, SCMP_ACT_ALLOW, SCMP_SYS(clone), 1,
+            SCMP_A0(SCMP_CMP_MASKED_EQ, ~(uint64_t)(CLONE_CHILD_SETTID | CLONE_CHILD_CLEARTID), SIGCHLD));
+        seccomp_rule_add(filter, SCMP_ACT_ALLOW, SCMP_SYS(prlimit64), 1, SCMP_A0(SCMP_CMP_EQ, 0));
+    }
     if (confinement->has_network) {
         seccomp_rule_add(filter, SCMP_ACT_ALLOW, SCMP_SYS(socket), 1, SCMP_A0(SCMP_CMP_EQ, AF_INET));
         seccomp_rule_add(filter, SCMP_ACT_ALLOW, SCMP_SYS(socket), 1, SCMP_A0(SCMP_CMP_EQ, AF_INET6));

@@ -37,8 +37,13 @@ bool confinement_enforce(const struct confinement *confinement, struct error *er
     text_add(&profile, profile_text("confinement/macos.sb"));
     if (!confinement->has_network)
         text_add(&profile, "(deny network*)\n");
-    if (confinement->walks_folders)
+    if (confinement->walks_folders || confinement->follows_paths)
         text_add(&profile, "(allow file-read-data (vnode-type DIRECTORY))\n");
+    if (confinement->program) {
+        text_add(&profile, "(allow process-fork)\n");
+        add_rules(&profile, &parameters, "process-exec file-read-data",
+                  &(struct strings){(char *[]){(char *)confinement->program}, 1});
+    }
     add_rules(&profile, &parameters, "file-read-data", &confinement->readable);
     add_rules(&profile, &parameters, "file-read-data file-write*", &confinement->writable);
 

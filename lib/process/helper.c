@@ -1,6 +1,23 @@
 #include "lib/process/helper.h"
 
+#include <fcntl.h>
+#include <string.h>
 #include <unistd.h>
+
+#include "lib/base/memory.h"
+
+static void isolate(int channel)
+{
+    int nowhere = open("/dev/null", O_RDWR);
+
+    for (int fd = 0; fd <= STDERR_FILENO; fd++)
+        if (dup2(nowhere, fd) < 0)
+            _exit(EXIT_NO_BOX);
+    fcntl(channel, F_SETFD, FD_CLOEXEC);
+    for (char **variable = environ; *variable; variable++)
+        if (!cursor_starts_with(cursor_of(*variable), "PATH="))
+            wipe(*variable, strlen(*variable));
+}
 
 static _Noreturn void become_helper(const struct helper_task *task, int channel)
 {
@@ -9,6 +26,8 @@ static _Noreturn void become_helper(const struct helper_task *task, int channel)
 
     if (!task->keeps_terminal)
         setsid();
+    if (task->is_isolated)
+        isolate(channel);
     descriptors_add(&kept, channel);
     for (size_t i = 0; i < task->kept.count; i++)
         descriptors_add(&kept, task->kept.items[i]);

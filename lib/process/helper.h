@@ -16,6 +16,8 @@ struct helper_task {
     /* Unless NULL, in force before `run`. Where that fails the helper sends an `error`, and ends. */
     const struct confinement *confinement;
     bool keeps_terminal; /* else Ctrl+C does not reach it, and nothing that it starts has a terminal */
+    bool
+        is_isolated; /* its streams are /dev/null, and every variable but PATH is wiped: they may hold keys */
 };
 
 /* The zero value has not started. */

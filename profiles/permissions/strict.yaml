@@ -3,8 +3,14 @@ rules:
   # To the kernel a rename deletes too, and git renames whenever it saves.
   - {path: ./, ask: [delete]}
   - {path: ./.git, allow: [delete]}
+  # What tools keep for themselves, and make again. See owns-target in commands.txt too.
+  - allow: [delete]
+    path: [./node_modules, ./.next, ./.nuxt, ./.svelte-kit, ./.turbo, ./.parcel-cache, ./.nyc_output, ./.pytest_cache,
+           ./.mypy_cache, ./.ruff_cache, ./.gradle]
 
   - {path: /, ask: [execute]}
+  # A program that the box can write has no power that an interpreter lacks. So too in its home and its temp folder.
+  - {path: ./, allow: [execute]}
   # The loader, and the parts that git, compilers and version managers start by themselves.
   - allow: [execute]
     path: [/lib, /lib64, /usr/lib, /usr/lib64, /usr/libexec, /System/Library, /Library/Developer/CommandLineTools,
@@ -29,7 +35,7 @@ rules:
   # Compilers
   - allow: [execute]
     program: [cc, c++, cpp, gcc, g++, clang, clang++, as, ld, ar, ranlib, nm, objdump, strip, pkg-config, make,
-              cmake, ninja, xcrun, go, rustc, cargo, javac, swiftc, zig]
+              cmake, ninja, xcrun, go, rustc, rustdoc, cargo, javac, swiftc, zig]
   # Interpreters
   - allow: [execute]
     program: [node, npm, npx, python, python3, pip, pip3, perl, ruby, php, java]

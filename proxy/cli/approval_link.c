@@ -13,6 +13,13 @@ static void send_answer(void *owner, uint64_t id, const char *answer)
                  with_text("answer", answer));
 }
 
+static void send_remember(void *owner, uint64_t id)
+{
+    const struct approval_link *link = owner;
+
+    MESSAGE_SEND(event_get_fd(link->readable), MESSAGE_REMEMBER, with_count("id", id));
+}
+
 static void on_message(evutil_socket_t channel, short what, void *owner)
 {
     struct approval_link *link = owner;
@@ -23,10 +30,13 @@ static void on_message(evutil_socket_t channel, short what, void *owner)
                                        .command = json_string(message.body, "command"),
                                        .always = json_string(message.body, "always"),
                                        .on_answer = send_answer,
+                                       .on_always = send_remember,
                                        .owner = link};
 
     if (request.id && message.type == MESSAGE_WITHDRAW)
         questions_withdraw(link->server->questions, request.id);
+    else if (request.id && message.type == MESSAGE_REMEMBERED)
+        questions_take_remembered(link->server->questions, request.id, json_string(message.body, "failure"));
     else if (request.id && message.type == MESSAGE_ASK && cursor_of(request.action).size)
         questions_request_approval(link->server->questions, &request);
     else

@@ -9,6 +9,9 @@
  * not: "deny", "timeout", "unasked", "flood", "too_long", "withdrawn", "log_failed". The proxy blocks while
  * answers lie unread.
  *
+ * When the user says "always", the proxy first sends `remember`. The launcher writes the rule and replies
+ * with `remembered`. If that holds a `failure`, the user is shown it and the question stays open.
+ *
  * Any other message, or broken UTF-8, closes the channel. That withdraws its questions, and the run goes on.
  */
 #pragma once

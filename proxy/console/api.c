@@ -132,6 +132,24 @@ static void post_edit(struct client *client, const struct parameters *parameters
         client_refuse(client, 400, "an edit needs an action, and a rule or a target");
 }
 
+static void on_remembered(void *owner, uint64_t id, const char *failure)
+{
+    struct console *console = owner;
+    struct client *client;
+
+    if (!console)
+        return;
+    LIST_FOREACH (client, &console->clients, link) {
+        if (client->remembered_id == id && !client->outcome) {
+            client->outcome = cJSON_CreateObject();
+            cJSON_AddArrayToObject(client->outcome, "notes");
+            if (failure)
+                cJSON_AddStringToObject(client->outcome, "failure", failure);
+            forwarder_wake(client->forwarder);
+        }
+    }
+}
+
 static void post_answer(struct client *client, const struct parameters *parameters)
 {
     struct question *question = questions_first(client->console->server->questions);
@@ -145,9 +163,12 @@ static void post_answer(struct client *client, const struct parameters *paramete
     } else if (!question_offers(question, cursor_of(parameters->reply), &reply)) {
         client_refuse(client, 400,
                       "the reply is once or deny or, where the question offers them, run or always");
-    } else if (reply != REPLY_ALWAYS || question_is_approval(question)) {
+    } else if (reply != REPLY_ALWAYS) {
         question_reply(question, reply);
         client_answer(client, 200, "application/json", cursor_of("{\"notes\":[]}"));
+    } else if (question_is_approval(question)) {
+        client->remembered_id = question->id;
+        question_remember(question, on_remembered);
     } else if (order_edit(client,
                           (struct allowlist_writer_order){"allow", NULL,
                                                           endpoint_format(&question->target, target)})) {
@@ -192,7 +213,7 @@ void api_serve(struct client *client, struct cursor method, struct cursor path, 
         client_refuse(client, 404, "the console has no such method and path");
     else if (!parameters_read(query, &parameters, &values))
         client_refuse(client, 400, "that is too long, or not text; give one host, URL or preset");
-    else if (client->console->editor != client)
+    else if (client->console->editor != client && !client->remembered_id)
         route->serve(client, &parameters);
     strings_free(&values);
 }

@@ -35,7 +35,8 @@ struct client {
     struct event *timer; /* sets `is_overdue`, and has the request looked at again */
     bool is_overdue;
     bool awaits_change;
-    cJSON *outcome; /* of its edit, once the allowlist writer is done */
+    uint64_t remembered_id; /* the question whose rule the launcher is writing for it, or 0 */
+    cJSON *outcome;         /* of its edit, once the allowlist writer or the launcher is done */
 };
 
 /* Takes over the socket. Here and below, `owner` is the console. */

@@ -102,6 +102,12 @@ void question_reply(struct question *question, enum reply reply)
 {
     struct questions *questions = question->questions;
 
+    if (question->on_remembered)
+        question->on_remembered(
+            questions->owner, question->id,
+            reply == REPLY_ALWAYS
+                ? NULL
+                : "the question ended while its rule was being saved; look at permissions.yaml");
     if (question_is_approval(question))
         answer_approval_request(questions->server->log, &question->request, reply);
     else
@@ -227,6 +233,28 @@ void questions_withdraw(struct questions *questions, uint64_t id)
         next = TAILQ_NEXT(question, link);
         if (question_is_approval(question) && (!id || question->request.id == id))
             question_reply(question, REPLY_WITHDRAWN);
+    }
+}
+
+void question_remember(struct question *question,
+                       void (*on_remembered)(void *owner, uint64_t id, const char *failure))
+{
+    if (!question->on_remembered)
+        question->request.on_always(question->request.owner, question->request.id);
+    question->on_remembered = on_remembered;
+}
+
+void questions_take_remembered(struct questions *questions, uint64_t id, const char *failure)
+{
+    struct question *question = questions_first(questions);
+
+    while (question && !(question->on_remembered && question->request.id == id))
+        question = TAILQ_NEXT(question, link);
+    if (question && failure) {
+        question->on_remembered(questions->owner, question->id, failure);
+        question->on_remembered = NULL;
+    } else if (question) {
+        question_reply(question, REPLY_ALWAYS);
     }
 }
 

@@ -17,7 +17,7 @@ enum reply {
     REPLY_RULES, /* the rules have changed, and now decide */
     REPLY_ONCE,  /* the connections that are waiting */
     REPLY_RUN,
-    REPLY_ALWAYS, /* a host's rule has been written; an approval request's is for the requester to write */
+    REPLY_ALWAYS, /* its rule has been written */
 
     /* Only an approval request gets these, and none is the user's. */
     REPLY_UNASKED, /* asking is off */
@@ -35,6 +35,8 @@ struct approval_request {
     const char *always;  /* the rule that this answer would write, or NULL where it is not offered */
     /* Called once, after the answer is logged. `answer` is the log's word. */
     void (*on_answer)(void *owner, uint64_t id, const char *answer);
+    /* Before an "always": the requester is to write the rule, and call questions_take_remembered(). */
+    void (*on_always)(void *owner, uint64_t id);
     void *owner;
 };
 
@@ -47,6 +49,8 @@ struct question {
 
     struct approval_request request; /* zero in a question about a host */
     struct strings kept;             /* what the approval request points to */
+    /* Set while the requester writes the rule. Called once: with why that failed, or with NULL. */
+    void (*on_remembered)(void *owner, uint64_t id, const char *failure);
 
     struct endpoint target;
     char rule[PATTERN_TEXT_SIZE];
@@ -78,6 +82,11 @@ struct decision questions_recall(const struct questions *questions, const struct
 void questions_request_approval(struct questions *questions, const struct approval_request *request);
 /* Takes back the open approval request with this id, if any; or all of them for 0. */
 void questions_withdraw(struct questions *questions, uint64_t id);
+/* Has the requester write the rule of an "always". `on_remembered` gets the observer's owner. */
+void question_remember(struct question *question,
+                       void (*on_remembered)(void *owner, uint64_t id, const char *failure));
+/* The requester's word on that. Without a `failure` the question is answered "always"; with one it stays. */
+void questions_take_remembered(struct questions *questions, uint64_t id, const char *failure);
 
 bool question_is_approval(const struct question *question);
 /* Finds the reply that a user can give to this question by its word in the log. */

@@ -13,14 +13,16 @@ const ASKING = { setup: { ask: true, console: true } };
 const asking = (id, more) => ({ type: 'ask', id, action: 'delete', subject: `./${id}`, command: 'rm it', ...more });
 
 test('the user answers in the console, and the log has each answer first, but never the command', async (t) => {
-  const { user, ready, proxy, send, answerTo, end } = await launch(t, ASKING);
+  const { user, ready, proxy, program, send, answerTo, end } = await launch(t, ASKING);
   const api = await findConsole(user);
   const command = 'TOKEN=hunter2 make clean';
 
   for (const [id, reply] of [[1, 'deny'], [2, 'once'], [3, 'always'], [4, 'once']]) {
     send(asking(id, { subject: './build', command, always: 'allow delete in ./build' }));
     assert.equal((await api.asked('./build')).command, command);
-    await api.answer('./build', reply);
+    const answering = api.answer('./build', reply);
+    if (reply === 'always') await program.printed('stdout', /"remember"/).then(() => send({ type: 'remembered', id }));
+    assert.equal((await answering).status, 200);
     assert.equal(await answerTo(id), reply);
     assert.equal(proxy.records().at(-1).answer, reply);
   }

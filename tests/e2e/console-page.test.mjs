@@ -140,7 +140,7 @@ test('a command cannot pass for another, and cannot be granted before its end ha
   await shows(page, '#rows', /delete \.\/a\\u\{202e\}b.*you said no/);
 
   ask(2, `${'echo fine\n'.repeat(200)}rm -rf .git`, 'allow delete for ./');
-  await shows(page, '.question', 'Always writes: allow delete for ./');
+  await shows(page, '.question', 'Always means: allow delete for ./');
   await page.locator('.question', { hasText: '.git' }).locator('.deny:not([aria-disabled])').waitFor();
   assert.ok(await once.isDisabled());
   await page.locator('.question .text').press('End');

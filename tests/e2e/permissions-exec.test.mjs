@@ -7,7 +7,8 @@ import { test } from 'node:test';
 import Ajv from 'ajv';
 
 import { createBoxUser } from './support/box.mjs';
-import { assertRecord } from './support/log.mjs';
+import { findConsole } from './support/console.mjs';
+import { assertRecord, recordsWith } from './support/log.mjs';
 import { answerInTurn, textOf } from './support/permissions.mjs';
 import { outputOf } from './support/programs.mjs';
 
@@ -52,6 +53,30 @@ test('a command that needs approval is refused at once, or waits under --ask', a
   const inline = await user.box('perl -e \'unlink "data/a" or die\'', { flags: ['--strict'] });
   assert.match(inline.stderr, /# ask: delete/);
   assert.equal(textOf(user, 'data/a'), 'text\n');
+});
+
+test('Always says how much it covers, holds for its workspace alone, and is an error if it is not saved', async (t) => {
+  const user = createUserWith(t, []);
+  for (const path of ['work/a.log', 'other/src/a']) user.write(path, '');
+  const run = user.launcher(['--strict', '--ask', '--exec', 'sh', '-c', 'rm *.log']);
+  const api = await findConsole(user);
+  const { id, always } = await api.asked('./');
+  assert.match(always, /^in this workspace, .* any command may delete anything in the whole workspace/);
+
+  user.write(user.rulesFile, 'rules: [');
+  const failed = await api.answer('./', 'always');
+  assert.equal(failed.status, 409);
+  assert.match(failed.error.message, /not saved.*permissions\.yaml:\d/);
+  assert.deepEqual([(await api.asked('./')).id, textOf(user, 'a.log')], [id, '']);
+
+  user.writeRules([]);
+  assert.equal((await api.answer('./', 'always')).status, 200);
+  outputOf(await run);
+  assert.deepEqual(recordsWith(user.lastRecords(), { event: 'ask' }).map(({ answer }) => answer), ['always']);
+
+  await user.inBox('rm -r data', { flags: ['--strict'] });
+  const elsewhere = await user.launcher(['--workspace', join(user.home, 'other'), '--strict', '--exec', 'rm', '-rf', 'src']);
+  assert.equal(elsewhere.status, 126);
 });
 
 test('a refusal names a program on PATH, but not where a hidden link leads', async (t) => {
@@ -139,13 +164,14 @@ test('the schema and the program take and refuse the same rules', async (t) => {
     { path: ['**/.env*', './keys/*.pem'], deny: ['read'] },
     { program: 'sh', allow: ['execute'] },
     { command: ['*', 'git push'], ask: ['run', 'network'] },
-    { tool: '*browser*', deny: ['run'] },
+    { tool: '*browser*', deny: ['run'], workspace: '~/other' },
   ];
   const bad = [
     { path: 'a', deny: ['read'] },
     { path: '~/*', deny: ['read'] },
     { path: './a', deny: ['run'] },
     { path: './a' },
+    { path: './a', deny: ['read'], workspace: './' },
     { path: './a', tool: 'a', deny: ['read'] },
     { tool: 'a', deny: ['network'] },
   ];

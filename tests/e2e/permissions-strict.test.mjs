@@ -144,7 +144,7 @@ test('with --ask', async (t) => {
       offline: [shell(CONNECT)],
       online: [shell(`# ask: network\n${CONNECT}`), 'once'],
       unlisted: [shell('curl -sS https://trapped.example/'), 'once'],
-      built: [['bash', { command: 'cc -o a a.c && ./a', workdir: 'src', description: 'Build' }], 'once'],
+      built: [['bash', { command: 'cc -o a a.c && ./a || rm -v ../new.md', workdir: 'src', description: 'Build' }], 'once'],
     },
     { flags: ['--strict', '--ask'], words, env },
   );
@@ -154,7 +154,7 @@ test('with --ask', async (t) => {
       assert.partialDeepStrictEqual(rows[line].question, { action, subject, command: line });
     }
     assert.equal(rows.cordis_undefine.question.command, 'cordis_undefine {"pluginId":"none"}');
-    assert.equal(rows.built.question.command, `cd ${user.workspace}/src\ncc -o a a.c && ./a`);
+    assert.equal(rows.built.question.command, `cd ${user.workspace}/src\ncc -o a a.c && ./a || rm -v ../new.md`);
   });
 
   await t.test('deny runs none of the line', () => {
@@ -169,7 +169,7 @@ test('with --ask', async (t) => {
     );
     assert.equal(rows['gh --version'].text, 'gh did --version\n');
     assert.equal(rows.mcp__web__browser_click.text, 'did click');
-    assert.match(rows.built.text, /exit code: 7/);
+    assert.match(rows.built.text, /^(removed ')?\.\.\/new\.md/);
     assert.match(rows['npm publish --help --no-update-notifier'].text, /Publish a package/);
     assert.doesNotMatch(rows.cordis_undefine.text, /did not run/);
   });
@@ -188,7 +188,8 @@ test('with --ask', async (t) => {
   });
 
   await t.test('always writes a rule, and is not asked again', () => {
-    const added = '  - path: ./src\n    allow: [delete]\n  - command: "git push"\n    allow: [run, network]\n';
+    const here = `    workspace: ${user.workspace}\n`;
+    const added = `  - path: ./src\n    allow: [delete]\n${here}  - command: "git push"\n    allow: [run, network]\n${here}`;
     assert.equal(textOf(user, rulesFile), RULES + added);
     assert.equal(textOf(user, 'src/older'), 'one\n');
     assert.equal(host.git('public', 'branch', '--format=%(refname:short)'), 'again\nmain\npushed');

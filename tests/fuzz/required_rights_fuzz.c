@@ -2,7 +2,7 @@
  * of a command, each ended by a semicolon. */
 #include <stdlib.h>
 
-#include "launcher/permissions/required_rights.h"
+#include "launcher/reader/required_rights.h"
 #include "lib/base/memory.h"
 
 static struct permission_rule rules[] = {
@@ -28,7 +28,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
                                       .fake_home = "/no/fake",
                                       .home = "/no/fake/own",
                                       .root = "/no/root"};
-    struct required_rights required = {&boundary, &(struct permissions){rules, COUNT_OF(rules)}};
+    struct required_rights required = {&boundary, &(struct permissions){rules, COUNT_OF(rules)},
+                                       .programs = {&boundary}};
     struct cursor input = {(const char *)data, size}, word;
     struct script script = {.home = boundary.home};
     cJSON *tree = json_parse(input, NULL);

@@ -5,12 +5,13 @@
  *   granted                             the rules that follow are for a command that says #granted
  *   alone                               the script itself runs under the rules, as with --exec
  *   env:NAME, publish:PORT              as --env and --publish
+ *   strict                              the real judge, as with --strict --ask
  *
  * A command that says #held waits until the next has come; one that says #refused is refused. */
 #include <string.h>
 #include <unistd.h>
 
-#include "launcher/broker/authorizer.h"
+#include "launcher/approvals/setup.h"
 #include "launcher/guest/guest.h"
 #include "launcher/home/user_files.h"
 #include "launcher/paths/choose.h"
@@ -19,6 +20,7 @@
 
 static struct rights standing, granted;
 static struct caller *held;
+static struct permissions_setup setup;
 
 static void on_command(void *owner, struct caller *caller, const struct command *command)
 {
@@ -59,6 +61,8 @@ static void read_words(struct run_request *request, char **words)
             rights = &granted;
         else if (cursor_equals(word, "offline"))
             rights->is_offline = true;
+        else if (cursor_equals(word, "strict"))
+            request->proxy.asks = true;
         else if (cursor_equals(word, "alone"))
             request->box.rights = &standing;
         else if (cursor_skip(&word, "env:"))
@@ -85,6 +89,9 @@ int main(int count, char **words)
         _exit(count < 2 ? EXIT_BAD_INPUT : exit_with(&error));
     read_words(&request, words + 2);
     request.box.runs_commands = !request.box.rights;
+    if (request.proxy.asks
+        && !permissions_setup_open(&setup, &paths.boundary, paths.places.config, true, &request, &error))
+        _exit(exit_with(&error));
     strings_printf(&request.box.environment, "CLIENT=%s/dsh-airlock", paths.files);
     strings_add(&request.box.command, "bash");
     strings_add(&request.box.command, "-c");

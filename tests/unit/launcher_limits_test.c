@@ -4,7 +4,6 @@
 #include "launcher/checks/selftest/probes.h"
 #include "launcher/dsh/confined/validation.h"
 #include "launcher/dsh/document.h"
-#include "launcher/permissions/syntax.h"
 #include "scratch_paths.h"
 
 /* `start`, and as many zeros as make the size. */
@@ -57,27 +56,12 @@ static void a_value_left_by_setup_may_have_2048_bytes(void **state)
     }
 }
 
-/* The kernel enforces it. Spending the time would only show that. */
-static void the_parser_of_command_lines_gets_2_s_of_cpu(void **state)
-{
-    char *parser = format_string("%s/parser", paths.boundary.fake_home);
-
-    assert_true(
-        file_replace(parser, cursor_of("#!/bin/sh\nprintf '{\"seconds\": %s}' $(ulimit -t)\n"), 0700, NULL));
-
-    cJSON *tree = syntax_parse(parser, "true", NULL);
-    assert_int_equal(json_count(tree, "seconds"), 2);
-    cJSON_Delete(tree);
-    free(parser);
-}
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_settings_file_may_have_1_mib),
         cmocka_unit_test(a_list_of_probes_may_have_64_kib),
         cmocka_unit_test(a_value_left_by_setup_may_have_2048_bytes),
-        cmocka_unit_test(the_parser_of_command_lines_gets_2_s_of_cpu),
     };
 
     return cmocka_run_group_tests(tests, make_paths, remove_paths);

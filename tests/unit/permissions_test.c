@@ -4,8 +4,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "launcher/approvals/remember.h"
 #include "launcher/permissions/load.h"
-#include "launcher/permissions/remember.h"
 #include "launcher/permissions/wildcards.h"
 #include "lib/base/file.h"
 #include "lib/base/memory.h"
@@ -248,11 +248,12 @@ static bool remember(const char *file, const char *name, struct text *content)
 
 static void always_adds_one_rule_and_keeps_every_other_byte(void **state)
 {
-    static const char *const cases[][2] = {
+    static const char *const cases[][3] = {
         {"# top\r\nrules:\r\n  - {path: ./a, ask: [delete]} # why\r\n\r\n# end",
          "# top\r\nrules:\r\n  - {path: ./a, ask: [delete]} # why\r\n  - path: ./a\r\n    allow: "
-         "[delete]\r\n\r\n# end"},
-        {"rules: []\n", "rules: [{path: ./a, allow: [delete]}]\n"},
+         "[delete]\r\n    workspace: ",
+         "\r\n\r\n# end"},
+        {"rules: []\n", "rules: [{path: ./a, allow: [delete], workspace: ", "}]\n"},
         {"rules:\n- {path: ./a, deny: [raed]}\n", NULL},
     };
     char *file = format_string("%s/permissions.yaml", paths.places.home);
@@ -260,14 +261,37 @@ static void always_adds_one_rule_and_keeps_every_other_byte(void **state)
 
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         assert_true(file_replace(file, cursor_of(cases[i][0]), 0600, NULL));
+
+        char *wanted = cases[i][1]
+            ? format_string("%s%s%s", cases[i][1], paths.boundary.workspace, cases[i][2])
+            : copy_string(cases[i][0]);
         for (int twice = 0; twice < 2; twice++) {
             assert_int_equal(remember(file, "a", &content), cases[i][1] != NULL);
-            assert_string_equal(content.data, cases[i][cases[i][1] ? 1 : 0]);
+            assert_string_equal(content.data, wanted);
         }
+        free(wanted);
     }
     unlink(file);
     text_free(&content);
     free(file);
+}
+
+static void rule_with_a_workspace_holds_only_there_and_through_a_link_allows_nothing(void **state)
+{
+    struct permissions permissions;
+
+    assert_true(read_rules("rules:\n"
+                           "- {path: ./a, allow: delete}\n"
+                           "- {path: ./b, allow: delete, workspace: ~/work/}\n"
+                           "- {path: [./c, ./link/c], allow: delete, workspace: ~/}\n"
+                           "- {path: ./d, allow: delete, deny: write, workspace: ~/work/link/work}\n",
+                           &permissions, NULL));
+    assert_int_equal(in_workspace(&permissions, "a", RIGHT_DELETE), PERMISSION_ALLOW);
+    assert_int_equal(in_workspace(&permissions, "b", RIGHT_DELETE), PERMISSION_ALLOW);
+    assert_int_equal(in_workspace(&permissions, "c", RIGHT_DELETE), PERMISSION_UNSTATED);
+    assert_int_equal(in_workspace(&permissions, "d", RIGHT_DELETE), PERMISSION_UNSTATED);
+    assert_int_equal(in_workspace(&permissions, "d", RIGHT_WRITE), PERMISSION_DENY);
+    permissions_free(&permissions);
 }
 
 static void name_from_the_box_stays_one_path_in_the_file(void **state)
@@ -302,6 +326,7 @@ int main(void)
         cmocka_unit_test(one_rule_past_the_limit_is_refused),
         cmocka_unit_test(decision_follows_the_manual_and_the_kernel_gets_the_same),
         cmocka_unit_test(always_adds_one_rule_and_keeps_every_other_byte),
+        cmocka_unit_test(rule_with_a_workspace_holds_only_there_and_through_a_link_allows_nothing),
         cmocka_unit_test(name_from_the_box_stays_one_path_in_the_file),
     };
 

@@ -1,11 +1,18 @@
-/* What is asked before a command runs. Lines are read by the real shfmt. */
+/* What is asked before a command runs. Lines are read by the real shfmt, in a confined reader. */
 #include "tests/unit/unit.h"
 
+#include <fcntl.h>
+#include <netinet/in.h>
 #include <string.h>
+#include <sys/socket.h>
 
-#include "launcher/permissions/approvals.h"
-#include "launcher/permissions/load.h"
-#include "launcher/permissions/syntax.h"
+#include "launcher/approvals/grants.h"
+#include "launcher/approvals/question.h"
+#include "launcher/broker/reader.h"
+#include "launcher/permissions/listing.h"
+#include "launcher/reader/readers.h"
+#include "launcher/reader/script.h"
+#include "launcher/reader/syntax.h"
 #include "scratch_paths.h"
 
 struct row {
@@ -30,6 +37,33 @@ static void open_with(struct approvals *approvals, const char *rules, bool is_st
     assert_true(approvals_open(approvals, &paths.boundary, paths.places.config, is_strict, NULL));
 }
 
+/* Asserts what the broker makes of a reader's answer. */
+static void check_answer(const struct approvals *approvals, struct message answer, const struct row *row)
+{
+    struct text found = {0};
+    struct grants grants = {0};
+    struct error error;
+
+    if (answer.type == MESSAGE_NEEDS
+            ? grants_of_needs(&grants, approvals, &answer, &error)
+            : fail(&error, "%.*s", CURSOR_FORMAT(cursor_of(json_string(answer.body, "text"))))) {
+        add_grants(&found, &grants.asked, "");
+        add_grants(&found, &grants.implied, "unasked ");
+    } else {
+        bool is_wanted =
+            cursor_starts_with(cursor_of(row->wanted), "no: ") && strstr(error.text, row->wanted + 4);
+
+        text_add(&found, is_wanted ? row->wanted : error.text);
+    }
+    if (!answer.type || strcmp(text_string(&found), row->wanted) != 0)
+        print_error("%.200s\n", row->line);
+    assert_int_not_equal(answer.type, MESSAGE_NONE);
+    assert_string_equal(text_string(&found), row->wanted);
+    text_free(&found);
+    grants_free(&grants);
+    message_free(&answer);
+}
+
 static void check_rows(const char *rules, bool is_strict, const struct row *rows, size_t count)
 {
     struct approvals approvals = {0};
@@ -38,26 +72,132 @@ static void check_rows(const char *rules, bool is_strict, const struct row *rows
     assert_non_null(approvals.parser);
     for (const struct row *row = rows; row < rows + count; row++) {
         struct strings words = {(char *[]){"bash", "-c", (char *)row->line}, 3};
-        struct text found = {0};
-        struct required_rights required;
-        struct error error;
+        struct line_task task = {&paths.boundary, &approvals.permissions, approvals.parser, &words,
+                                 paths.boundary.workspace};
+        struct reader reader = {0};
 
-        if (approvals_review(&approvals, &words, paths.boundary.workspace, &required, &error)) {
-            add_grants(&found, &required.asked, "");
-            add_grants(&found, &required.implied, "unasked ");
-        } else {
-            bool is_wanted =
-                cursor_starts_with(cursor_of(row->wanted), "no: ") && strstr(error.text, row->wanted + 4);
-
-            text_add(&found, is_wanted ? row->wanted : error.text);
-        }
-        if (strcmp(text_string(&found), row->wanted) != 0)
-            print_error("%.200s\n", row->line);
-        assert_string_equal(text_string(&found), row->wanted);
-        text_free(&found);
-        required_rights_free(&required);
+        assert_true(reader_start(&reader, read_line, &task, approvals.parser, NULL));
+        check_answer(&approvals, message_receive(reader.helper.channel, READER_TO_BROKER), row);
+        reader_end(&reader);
     }
     approvals_close(&approvals);
+}
+
+static void claims_of_a_reader_gain_only_what_the_rules_give(void **state)
+{
+    static const char rules[] = "rules:\n"
+                                "- {path: ./src, deny: [delete]}\n"
+                                "- {path: ./lib/mine, ask: [delete]}\n"
+                                "- {command: git fetch, allow: [network]}\n"
+                                "- {command: git push, deny: [network]}\n";
+    static const struct {
+        const char *list, *subject; /* a subject that starts with / lies in the workspace */
+        unsigned rights;
+        const char *wanted;
+    } claims[] = {
+        {"implied", "/lib/.git", RIGHT_DELETE, "unasked delete ./lib/.git"},
+        {"implied", "git fetch", RIGHT_NETWORK, "unasked network git fetch"},
+        {"implied", "/lib", RIGHT_DELETE, "delete ./lib"},
+        {"implied", "/none/.git", RIGHT_DELETE, "delete ./none/.git"},
+        {"implied", "/lib/mine/.git", RIGHT_DELETE, "delete ./lib/mine/.git"},
+        {"implied", "curl", RIGHT_NETWORK, "network curl"},
+        {"implied", "*", RIGHT_NETWORK, "network *"},
+        {"implied", "git push", RIGHT_NETWORK, "no: deny network for git push"},
+        {"asked", "/src/a.c", RIGHT_DELETE, "no: deny delete for ./src"},
+        {"asked", "/lib/../src", RIGHT_DELETE, "no: reader is at fault"},
+        {"asked", "/link/work/src", RIGHT_DELETE, "no: reader is at fault"},
+        {"asked", "src", RIGHT_DELETE, "no: reader is at fault"},
+        {"asked", "/lib", RIGHT_READ | RIGHT_WRITE | RIGHT_DELETE, "delete ./lib"},
+    };
+    struct approvals approvals = {0};
+
+    assert_true(folder_make("work/lib/mine/.git", NULL));
+    open_with(&approvals, rules, true);
+    for (size_t i = 0; i < COUNT_OF(claims); i++) {
+        char *json = format_string(
+            "{\"type\":\"needs\",\"summary\":\"\",\"%s\":[],\"%s\":[{\"subject\":\"%s%s\",\"rights\":%u}]}",
+            claims[i].list[0] == 'a' ? "implied" : "asked", claims[i].list,
+            claims[i].subject[0] == '/' ? paths.boundary.workspace : "", claims[i].subject, claims[i].rights);
+
+        check_answer(&approvals, message_parse(cursor_of(json), READER_TO_BROKER),
+                     &(struct row){json, claims[i].wanted});
+        free(json);
+    }
+    approvals_close(&approvals);
+}
+
+/* Says what it could do. */
+static void try_everything(void *task, int channel)
+{
+    struct text could = {0};
+    struct stat stream, nowhere;
+
+    text_add(&could, open("work/src/a.c", O_RDONLY) >= 0 ? "read " : "");
+    text_add(&could, open("work/new", O_WRONLY | O_CREAT, 0600) >= 0 ? "write " : "");
+    text_add(&could,
+             bind(socket(AF_INET, SOCK_DGRAM, 0),
+                  (struct sockaddr *)&(struct sockaddr_in){.sin_family = AF_INET,
+                                                           .sin_addr = {htonl(INADDR_LOOPBACK)}},
+                  sizeof(struct sockaddr_in))
+                     == 0
+                 ? "network "
+                 : "");
+    text_add(&could, getenv("A_KEY") ? "variables " : "");
+    stat("/dev/null", &nowhere);
+    for (int fd = 0; fd <= STDERR_FILENO; fd++)
+        text_add(&could, fstat(fd, &stream) == 0 && stream.st_rdev == nowhere.st_rdev ? "" : "streams ");
+    execv("/bin/sh", (char *[]){"sh", "-c", ":", NULL});
+    MESSAGE_SEND(channel, MESSAGE_REPLY, with_text("read", text_string(&could)));
+}
+
+static void reader_has_no_files_network_keys_terminal_or_other_programs(void **state)
+{
+    const char *const programs[] = {NULL, "/bin/cat"};
+
+    setenv("A_KEY", "secret", true);
+    for (size_t i = 0; i < COUNT_OF(programs); i++) {
+        struct reader reader = {0};
+
+        assert_true(reader_start(&reader, try_everything, NULL, programs[i], NULL));
+
+        struct message answer = message_receive(reader.helper.channel, READER_TO_BROKER);
+        assert_int_equal(answer.type, MESSAGE_REPLY);
+        assert_string_equal(json_string(answer.body, "read"), "");
+        message_free(&answer);
+        reader_end(&reader);
+    }
+}
+
+static void send_half_a_message(void *task, int channel)
+{
+    file_write_all(channel, (struct cursor){"\x10\0\0\0{", 5});
+    descriptor_await(channel);
+}
+
+static void note_type(void *type, struct message answer)
+{
+    *(int *)type = answer.type;
+}
+
+static void reader_that_stalls_blocks_nothing_and_has_30_s(void **state)
+{
+    struct event_base *loop = event_base_new();
+    struct reader reader = {0};
+    struct timeval now, deadline;
+    int type = -1;
+
+    assert_true(reader_start(&reader, send_half_a_message, NULL, NULL, NULL));
+    reader_await(&reader, loop, READER_TO_BROKER, note_type, &type);
+    event_base_loop(loop, EVLOOP_ONCE);
+    assert_int_equal(type, -1);
+    event_pending(reader.readable, EV_TIMEOUT, &deadline);
+    event_base_gettimeofday_cached(loop, &now);
+    assert_in_range(deadline.tv_sec - now.tv_sec, 20, 31);
+    event_active(reader.readable, EV_TIMEOUT, 0);
+    event_base_loop(loop, EVLOOP_ONCE);
+    assert_int_equal(type, MESSAGE_NONE);
+    reader_end(&reader);
+    event_base_free(loop);
 }
 
 static void strict_asks_for_no_more_than_is_named(void **state)
@@ -83,7 +223,9 @@ static void strict_asks_for_no_more_than_is_named(void **state)
         {"git push origin", "run, network git push"},
         {"npm --prefix lib publish", "run, network npm publish"},
         {"curl localhost:1 https://a.example", "network curl"},
-        {"cc -o src/a src/a.c && src/a", "execute ./src"},
+        {"cc -o src/a src/a.c && src/a; . ./env.sh; ~/.local/bin/tool", ""},
+        {"# ask: execute .\nrm -rf node_modules/.cache; npx vite build", ""},
+        {"cargo test", "delete ./; network cargo test"},
         {"../bin/gh pr list", "execute ~/bin/gh; network gh"},
         {"# a note\n# ask: delete my file\n#ask: network\npython3 x.py", "delete ./my file; network *"},
         {"python3 x.py\n# ask: delete a", ""},
@@ -119,6 +261,38 @@ static void users_rules_ask_and_refuse_without_strict(void **state)
     check_rows(rules, false, rows, COUNT_OF(rows));
 }
 
+static void builds_ask_for_their_own_folders(void **state)
+{
+    static const struct row rows[] = {
+        {"cd lib && npx vite build", "delete ./lib/dist"},
+        {"cd lib/crate && cargo test", "delete ./lib/target"},
+        {"rm -r target", "delete ./target"},
+    };
+
+    assert_true(folder_make("work/lib/dist", NULL) && folder_make("work/lib/target", NULL));
+    assert_true(file_replace("work/lib/Cargo.toml", cursor_of(""), 0600, NULL));
+    check_rows("", true, rows, COUNT_OF(rows));
+
+    assert_true(folder_make("work/target", NULL)
+                && file_replace("work/Cargo.toml", cursor_of(""), 0600, NULL));
+    assert_int_equal(symlink("lib", "work/node_modules"), 0);
+    check_rows("", true,
+               (struct row[]){{"cargo test; rm -r target", ""}, {"rm node_modules/a", "delete ./lib/a"}}, 2);
+    assert_int_equal(unlink("work/node_modules") | unlink("work/Cargo.toml") | rmdir("work/target"), 0);
+}
+
+static void execute_is_asked_for_all_that_a_program_in_the_workspace_may_start(void **state)
+{
+    static const struct row rows[] = {
+        {"# ask: execute src\ntrue", "execute ./"},
+        {"# ask: execute .\ntrue", "execute ./"},
+        {"src/.bin/tool", "execute ./"},
+        {"lib/.bin/tool", "execute ./lib"},
+    };
+
+    check_rows("rules: [{path: [./, ./lib], ask: execute}]", true, rows, COUNT_OF(rows));
+}
+
 static void line_past_a_limit_is_refused(void **state)
 {
     static const struct {
@@ -148,7 +322,7 @@ static void one_approval_past_the_limit_is_refused(void **state)
 {
     struct text line = {0};
 
-    for (int i = 0; i <= REQUIRED_RIGHT_LIMIT; i++)
+    for (int i = 0; i <= GRANT_LIMIT; i++)
         text_printf(&line, "/nowhere/%d;", i);
     check_rows("", true, &(struct row){line.data, "no: more than 32 approvals"}, 1);
     text_free(&line);
@@ -189,6 +363,11 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(strict_asks_for_no_more_than_is_named),
         cmocka_unit_test(users_rules_ask_and_refuse_without_strict),
+        cmocka_unit_test(claims_of_a_reader_gain_only_what_the_rules_give),
+        cmocka_unit_test(reader_has_no_files_network_keys_terminal_or_other_programs),
+        cmocka_unit_test(reader_that_stalls_blocks_nothing_and_has_30_s),
+        cmocka_unit_test(builds_ask_for_their_own_folders),
+        cmocka_unit_test(execute_is_asked_for_all_that_a_program_in_the_workspace_may_start),
         cmocka_unit_test(line_past_a_limit_is_refused),
         cmocka_unit_test(one_approval_past_the_limit_is_refused),
         cmocka_unit_test(strict_asks_about_plugins_and_browser_tools_that_write),

@@ -1,6 +1,6 @@
+#include "launcher/approvals/approvals.h"
 #include "launcher/checks/doctor/steps.h"
 #include "launcher/dsh/launch.h"
-#include "launcher/permissions/approvals.h"
 #include "lib/base/memory.h"
 #include "lib/log/wording.h"
 #include "lib/policy/listing.h"

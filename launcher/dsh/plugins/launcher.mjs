@@ -1,4 +1,4 @@
-// One question to the launcher, and its reply. launcher/permissions/approval_requests.h has the messages.
+// One question to the launcher, and its reply. launcher/approvals/approval_requests.h has the messages.
 import { connect } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';

@@ -61,7 +61,7 @@ function createPermissionQuestion(question) {
   const text = element('div.text', heading, command && verbatim('code.command', command));
   const replies = createReplies(id, {
     once: `for this command, allow ${what}`,
-    always: always && `write the rule ${always}`,
+    always,
     deny: `refuse ${what}`,
   });
   const warning = text.querySelector('.unseen')
@@ -72,7 +72,7 @@ function createPermissionQuestion(question) {
     element('span.wait'),
     warning && element('span.warning', warning),
     element('span.more', text.querySelector('.cut') ? 'It cannot be shown whole, or allowed' : 'Scroll to the end to allow it'),
-    always && element('span.remark.rule', 'Always writes: ', verbatim('span', always)),
+    always && element('span.remark.rule', 'Always means: ', verbatim('span', always)),
   );
   const node = element('li.question.permission', text, remarks, replies, element('div.fuse'));
 

@@ -1,7 +1,7 @@
 /* The simple commands that a command line will run, as far as reading it can tell. */
 #pragma once
 
-#include "launcher/permissions/step.h"
+#include "launcher/reader/step.h"
 #include "lib/base/json.h"
 
 enum { SCRIPT_STEP_LIMIT = 2000, SCRIPT_LINE_LIMIT = 16, SCRIPT_DEPTH_LIMIT = 16 };

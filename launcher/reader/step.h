@@ -26,6 +26,8 @@ enum step_kind {
     STEP_COPIES,
     STEP_HARMLESS,
     STEP_CONNECTS,
+    STEP_BUILDS,
+    STEP_CARGO,
     STEP_KINDS,
 };
 

@@ -1,8 +1,8 @@
-#include "launcher/permissions/word.h"
+#include "launcher/reader/word.h"
 
 #include <string.h>
 
-#include "launcher/permissions/step.h"
+#include "launcher/reader/step.h"
 #include "lib/base/text.h"
 
 static void add_literal(struct text *text, struct cursor rest, bool is_quoted)

@@ -1,24 +1,10 @@
-#include "launcher/permissions/remember.h"
+#include "launcher/approvals/remember.h"
 
-#include <string.h>
-
+#include "launcher/permissions/listing.h"
 #include "launcher/permissions/load.h"
 #include "lib/base/memory.h"
 #include "lib/policy/draft.h"
 #include "lib/policy/yaml_edit.h"
-
-static bool allows(const struct permissions *permissions, const struct permission_rule *wanted)
-{
-    unsigned missing = wanted->rights[PERMISSION_ALLOW];
-
-    for (size_t i = 0; i < permissions->count; i++) {
-        const struct permission_rule *rule = &permissions->rules[i];
-
-        if (rule->kind == wanted->kind && strcmp(rule->subject, wanted->subject) == 0)
-            missing &= ~rule->rights[PERMISSION_ALLOW];
-    }
-    return !missing;
-}
 
 static cJSON *to_item(const struct boundary *boundary, const struct permission_rule *rule)
 {
@@ -31,6 +17,7 @@ static cJSON *to_item(const struct boundary *boundary, const struct permission_r
     for (unsigned bit = 0; right_names[bit]; bit++)
         if (rule->rights[PERMISSION_ALLOW] & 1U << bit)
             cJSON_AddItemToArray(rights, cJSON_CreateString(right_names[bit]));
+    cJSON_AddStringToObject(item, "workspace", boundary_original(boundary, boundary->workspace));
     free(subject);
     return item;
 }
@@ -47,7 +34,7 @@ static struct yaml_node *compare(const struct boundary *boundary, const struct d
         root = NULL;
     }
     for (size_t i = 0; i < granted->count; i++)
-        if (!allows(&written, &granted->rules[i]))
+        if (!permissions_hold(&written, &granted->rules[i]))
             cJSON_AddItemToArray(missing, to_item(boundary, &granted->rules[i]));
     permissions_free(&written);
     return root;
@@ -82,7 +69,7 @@ bool permissions_remember(const struct boundary *boundary, const char *file,
                           const struct permissions *granted, struct error *error)
 {
     struct draft draft;
-    bool done = draft_open(&draft, file, "launcher/permissions/assets/new-permissions.yaml", error)
+    bool done = draft_open(&draft, file, "launcher/approvals/assets/new-permissions.yaml", error)
         && extend(boundary, &draft, granted, error) && draft_save(&draft, error);
 
     draft_close(&draft);

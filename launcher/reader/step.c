@@ -1,4 +1,4 @@
-#include "launcher/permissions/step.h"
+#include "launcher/reader/step.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -9,8 +9,9 @@
 
 static const struct strings *patterns_of(enum step_kind kind)
 {
-    static const char *const keywords[STEP_KINDS] = {"wrapper",  "shell",  "valued", "deletes",  "edits",
-                                                     "rewrites", "writes", "copies", "harmless", "connects"};
+    static const char *const keywords[STEP_KINDS] = {"wrapper",  "shell",    "valued", "deletes",
+                                                     "edits",    "rewrites", "writes", "copies",
+                                                     "harmless", "connects", "builds", "cargo"};
     static struct strings patterns[STEP_KINDS];
 
     if (!patterns[kind].count) {

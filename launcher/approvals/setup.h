@@ -1,7 +1,7 @@
 /* Puts a run under the project's permissions. This is all that the command line needs of this folder. */
 #pragma once
 
-#include "launcher/permissions/approval_requests.h"
+#include "launcher/approvals/approval_requests.h"
 #include "launcher/run/run.h"
 
 /* Begin with the zero value. */

@@ -1,37 +1,10 @@
-#include "launcher/permissions/required_rights.h"
+#include "launcher/reader/required_rights.h"
 
 #include <string.h>
 
-#include "launcher/permissions/load.h"
-#include "launcher/permissions/required_paths.h"
+#include "launcher/permissions/listing.h"
+#include "launcher/reader/required_paths.h"
 #include "lib/base/memory.h"
-
-void required_rights_add(struct permissions *grants, enum subject_kind kind, const char *subject,
-                         unsigned right)
-{
-    for (size_t i = 0; i < grants->count; i++) {
-        if (grants->rules[i].kind == kind && strcmp(grants->rules[i].subject, subject) == 0) {
-            grants->rules[i].rights[PERMISSION_ALLOW] |= right;
-            return;
-        }
-    }
-    if (grants->count <= REQUIRED_RIGHT_LIMIT)
-        permissions_add(grants,
-                        &(struct permission_rule){kind, (char *)subject, {[PERMISSION_ALLOW] = right}});
-}
-
-bool required_rights_refuse(const struct required_rights *required, const struct permission_rule *rule,
-                            unsigned right, struct error *error)
-{
-    struct text name = {0};
-    char *subject = permissions_spell(required->boundary, rule);
-
-    right_names_add(&name, right);
-    fail(error, "the user's permissions deny %s for %s, and that cannot be asked for", name.data, subject);
-    text_free(&name);
-    free(subject);
-    return false;
-}
 
 static bool covers_step(const char *subject, const void *step)
 {
@@ -44,12 +17,12 @@ static bool follow(struct required_rights *required, struct ruling ruling, const
     if (!ruling.rule)
         return true;
     if (ruling.permission == PERMISSION_ASK)
-        required_rights_add(&required->asked, ruling.rule->kind, subject, right);
+        permissions_grant(&required->asked, ruling.rule->kind, subject, right);
     if (ruling.permission == PERMISSION_ALLOW && right == RIGHT_NETWORK
         && strcmp(ruling.rule->subject, EVERY_COMMAND) != 0)
-        required_rights_add(&required->implied, SUBJECT_COMMAND, subject, right);
+        permissions_grant(&required->implied, SUBJECT_COMMAND, subject, right);
     return ruling.permission != PERMISSION_DENY
-        || required_rights_refuse(required, ruling.rule, right, error);
+        || permissions_refuse(required->boundary, ruling.rule, right, error);
 }
 
 /* The commands of a run have a loopback of their own, which is no network. */
@@ -94,7 +67,8 @@ static bool want_requested(struct required_rights *required, const char *request
 
     unsigned right = right_named(name);
     if (right == RIGHT_NETWORK)
-        return follow(required, permissions_for_network(required->permissions), EVERY_COMMAND, right, error);
+        return follow(required, permissions_for_command(required->permissions, EVERY_COMMAND, right),
+                      EVERY_COMMAND, right, error);
     if (!(right & RIGHTS_ALL) || !rest.size)
         return fail(error,
                     "\"# ask:\" takes read, write, create, delete or execute and one path; or network");
@@ -118,27 +92,8 @@ bool required_rights_of_script(struct required_rights *required, const struct sc
             || (!step->is_redirection && !want_command(required, step, error)))
             return false;
     }
-    return required->asked.count <= REQUIRED_RIGHT_LIMIT
-        || fail(error, "it needs more than %d approvals at once; split it up", REQUIRED_RIGHT_LIMIT);
-}
-
-bool required_rights_of_tool(struct required_rights *required, const char *name, struct error *error)
-{
-    return follow(required, permissions_for_tool(required->permissions, name), name, RIGHT_RUN, error);
-}
-
-void required_rights_grant(const struct required_rights *required, struct rights *rights)
-{
-    struct permissions all = {.file = required->permissions->file};
-
-    permissions_add_all(&all, required->permissions);
-    permissions_add_all(&all, &required->asked);
-    permissions_add_all(&all, &required->implied);
-    permissions_to_command_rights(&all, rights);
-    for (size_t i = required->permissions->count; i < all.count; i++)
-        if (all.rules[i].rights[PERMISSION_ALLOW] & RIGHT_NETWORK)
-            rights->is_offline = false;
-    permissions_free(&all);
+    return required->asked.count <= GRANT_LIMIT
+        || fail(error, "it needs more than %d approvals at once; split it up", GRANT_LIMIT);
 }
 
 void required_rights_free(struct required_rights *required)

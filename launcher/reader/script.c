@@ -1,11 +1,11 @@
-#include "launcher/permissions/script.h"
+#include "launcher/reader/script.h"
 
 #include <ctype.h>
 #include <string.h>
 
 #include "launcher/os/path.h"
-#include "launcher/permissions/syntax.h"
-#include "launcher/permissions/word.h"
+#include "launcher/reader/syntax.h"
+#include "launcher/reader/word.h"
 #include "lib/base/memory.h"
 
 /* A walk through one shell line, in the order written. */
@@ -16,7 +16,7 @@ struct walk {
     struct error *error;
 };
 
-static void read_requests(struct script *script, const char *line)
+static void add_requests(struct script *script, const char *line)
 {
     struct cursor rest = cursor_trim(cursor_of(line)), comment;
 
@@ -30,7 +30,7 @@ static void read_requests(struct script *script, const char *line)
 
 static bool add_line(struct script *script, const char *line, const char *folder, struct error *error)
 {
-    read_requests(script, line);
+    add_requests(script, line);
     if (!script->parser)
         return true;
     if (++script->line_count > SCRIPT_LINE_LIMIT)

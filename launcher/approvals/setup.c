@@ -1,7 +1,8 @@
-#include "launcher/permissions/setup.h"
+#include "launcher/approvals/setup.h"
 
 #include "launcher/permissions/listing.h"
 #include "launcher/permissions/wildcards.h"
+#include "launcher/sandbox/backend.h"
 #include "lib/base/profile.h"
 
 static void match_folder(void *owner, const char *folder, const struct walk_entry *entries, size_t count,
@@ -19,6 +20,16 @@ static bool on_matches(void *owner, const struct strings *matches, struct error 
     return wildcards_expand(&approvals->permissions, approvals->boundary->workspace, matches, error);
 }
 
+static void note_missing(struct rights *missing, const struct rights *rights)
+{
+    struct stat status;
+
+    rights_free(missing);
+    for (size_t i = 0; i < rights->count && !backend->guards_missing_paths; i++)
+        if (!path_status(rights->rules[i].path, &status))
+            rights_add(missing, rights->rules[i].path, 0, rights->rules[i].denied, NULL);
+}
+
 static bool on_run(void *owner, const struct strings *words, int proxy_channel, struct error *error)
 {
     struct permissions_setup *setup = owner;
@@ -27,11 +38,11 @@ static bool on_run(void *owner, const struct strings *words, int proxy_channel, 
     rights_free(&setup->first_box);
     if (!words) {
         permissions_to_dsh_rights(&setup->requests.approvals.permissions, &setup->first_box);
-        approval_requests_note_missing(&setup->requests, &setup->first_box);
+        note_missing(&setup->requests.missing, &setup->first_box);
         return true;
     }
     setup->has_run_command =
-        approvals_await(&setup->requests.approvals, words, proxy_channel, &setup->first_box, error);
+        approval_requests_await(&setup->requests, words, proxy_channel, &setup->first_box, error);
     return setup->has_run_command;
 }
 

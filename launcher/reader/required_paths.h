@@ -1,7 +1,7 @@
 /* The part of required_rights.h that is about paths. These fail where a rule denies it. */
 #pragma once
 
-#include "launcher/permissions/required_rights.h"
+#include "launcher/reader/required_rights.h"
 
 /* Its program, and the files that it is known to read or change. */
 MUST_CHECK bool required_paths_of_step(struct required_rights *required, const struct step *step,

@@ -1,10 +1,12 @@
-#include "launcher/permissions/required_paths.h"
+#include "launcher/reader/required_paths.h"
 
 #include <string.h>
 #include <unistd.h>
 
+#include "launcher/permissions/listing.h"
 #include "lib/base/file.h"
 #include "lib/base/memory.h"
+#include "lib/base/profile.h"
 
 enum { HANDFUL = 8 };
 enum { TO_WRITE = RIGHT_READ | RIGHT_WRITE | RIGHT_CREATE, TO_DELETE = TO_WRITE | RIGHT_DELETE };
@@ -54,7 +56,7 @@ static void ask_to_delete(struct required_rights *required, const char *path,
             asked->rules[kept++] = asked->rules[i];
     }
     asked->count = kept;
-    required_rights_add(asked, SUBJECT_PATH, wanted, RIGHT_DELETE);
+    permissions_grant(asked, SUBJECT_PATH, wanted, RIGHT_DELETE);
     free(wanted);
 }
 
@@ -67,7 +69,7 @@ static void want(struct required_rights *required, const char *path, unsigned ri
         if (ruling.permission == PERMISSION_ASK && right == RIGHT_DELETE)
             ask_to_delete(required, path, ruling.rule);
         else if (ruling.permission == PERMISSION_ASK)
-            required_rights_add(&required->asked, SUBJECT_PATH, ruling.rule->subject, right);
+            permissions_grant(&required->asked, SUBJECT_PATH, ruling.rule->subject, right);
     }
 }
 
@@ -160,7 +162,7 @@ static bool want_work_tree(struct required_rights *required, const struct step *
     want_in_tree(required, top, RIGHTS_TO_CHANGE);
     free(top);
     return ruling.permission != PERMISSION_DENY
-        || required_rights_refuse(required, ruling.rule, RIGHT_DELETE, error);
+        || permissions_refuse(required->boundary, ruling.rule, RIGHT_DELETE, error);
 }
 
 /* The preset lets git save in the workspace's own repository. One that is nested gets the same. */
@@ -172,7 +174,7 @@ static void imply_repository(struct required_rights *required, const struct step
 
     if (ruling.permission == PERMISSION_ASK && ruling.rule->is_preset && path_status(git, &status)
         && S_ISDIR(status.st_mode))
-        required_rights_add(&required->implied, SUBJECT_PATH, git, RIGHT_DELETE);
+        permissions_grant(&required->implied, SUBJECT_PATH, git, RIGHT_DELETE);
     free(git);
     free(top);
 }
@@ -181,7 +183,6 @@ static char *find_on_path(struct required_rights *required, const char *name)
 {
     struct strings paths = {0};
 
-    required->programs.boundary = required->boundary;
     programs_find(&required->programs, name, &paths);
 
     char *first = paths.count ? copy_string(paths.items[0]) : NULL;
@@ -189,26 +190,78 @@ static char *find_on_path(struct required_rights *required, const char *name)
     return first;
 }
 
-/* A program that the box can write may be built anew, and the kernel's right would stay with the old file. So
- * for such a one its folder is asked for. */
-static void want_to_execute(struct required_rights *required, const char *folder, const char *word)
+/* A program that the box can write may be built anew, and may be a link to, or start, others that lie apart
+ * from it. So for such a one all that the rule covers of the writable folder is asked for. */
+static void want_to_execute(struct required_rights *required, const char *path)
+{
+    struct ruling ruling = permissions_for_path(required->permissions, path ? path : "", RIGHT_EXECUTE);
+
+    if (!path || ruling.permission != PERMISSION_ASK)
+        return;
+
+    char *wanted = copy_string(path), *above = folder_of(path);
+    for (; strcmp(wanted, ruling.rule->subject) != 0 && boundary_is_writable(required->boundary, above)
+         && strcmp(wanted, required->boundary->home) != 0
+         && strcmp(wanted, required->boundary->workspace) != 0;
+         go_up(&above))
+        go_up(&wanted);
+    permissions_grant(&required->asked, SUBJECT_PATH, wanted, RIGHT_EXECUTE);
+    free(above);
+    free(wanted);
+}
+
+static void want_program(struct required_rights *required, const char *folder, const char *word)
 {
     char *path =
         strchr(word, '/') ? path_resolve_from(folder, cursor_of(word)) : find_on_path(required, word);
-    struct ruling ruling = {PERMISSION_UNSTATED};
 
-    if (path && !strstr(word, UNKNOWN))
-        ruling = permissions_for_path(required->permissions, path, RIGHT_EXECUTE);
-    if (ruling.permission == PERMISSION_ASK) {
-        char *around =
-            boundary_is_writable(required->boundary, path) ? nearest_folder(path) : copy_string(path);
-
-        required_rights_add(&required->asked, SUBJECT_PATH,
-                            path_is_within(around, ruling.rule->subject) ? around : ruling.rule->subject,
-                            RIGHT_EXECUTE);
-        free(around);
-    }
+    if (!strstr(word, UNKNOWN))
+        want_to_execute(required, path);
     free(path);
+}
+
+/* A build empties its folder of results, if it has left one. */
+static void want_outputs(struct required_rights *required, const struct step *step)
+{
+    struct strings names = {0};
+
+    profile_words("permissions/commands.txt", "output", &names);
+    for (size_t i = 0; i < names.count; i++) {
+        char *path = path_resolve_from(step->folder, cursor_of(names.items[i]));
+
+        if (path && access(path, F_OK) == 0)
+            want(required, path, TO_DELETE);
+        free(path);
+    }
+    strings_free(&names);
+}
+
+/* Cargo works beside the outermost Cargo.toml. A first build fetches crates, and makes `target` there by
+ * renaming a folder of another name. */
+static void want_target(struct required_rights *required, const struct step *step)
+{
+    char *top = copy_string(step->folder), *folder = copy_string(step->folder);
+
+    for (; folder[1] && boundary_is_writable(required->boundary, folder); go_up(&folder)) {
+        char *manifest = format_string("%s/Cargo.toml", folder);
+
+        if (access(manifest, F_OK) == 0)
+            replace_string(&top, copy_string(folder));
+        free(manifest);
+    }
+
+    char *target = path_resolve_from(top, cursor_of("target"));
+    bool is_first = !target || access(target, F_OK) != 0;
+    const char *pattern = step_is(step, STEP_CARGO);
+
+    want(required, is_first ? top : target, TO_DELETE);
+    if (is_first
+        && permissions_for_command(required->permissions, pattern, RIGHT_NETWORK).permission
+            == PERMISSION_ASK)
+        permissions_grant(&required->asked, SUBJECT_COMMAND, pattern, RIGHT_NETWORK);
+    free(target);
+    free(folder);
+    free(top);
 }
 
 bool required_paths_of_step(struct required_rights *required, const struct step *step, struct error *error)
@@ -217,7 +270,7 @@ bool required_paths_of_step(struct required_rights *required, const struct step 
     bool writes = step_is(step, STEP_WRITES), copies = step_is(step, STEP_COPIES);
 
     if (!step->is_redirection)
-        want_to_execute(required, step->folder, step->words.items[0]);
+        want_program(required, step->folder, step->words.items[0]);
     for (size_t i = 0; i < step->operands.count; i++) {
         const char *word = step->operands.items[i];
         bool is_written = writes || (copies && i + 1 == step->operands.count);
@@ -229,6 +282,10 @@ bool required_paths_of_step(struct required_rights *required, const struct step 
     }
     if (step_is(step, STEP_EDITS))
         want_to_edit(required, step);
+    if (step_is(step, STEP_BUILDS))
+        want_outputs(required, step);
+    if (step_is(step, STEP_CARGO))
+        want_target(required, step);
     if (step_matches(step, "git"))
         imply_repository(required, step);
     return !changes || !step_is(step, STEP_REWRITES) || want_work_tree(required, step, error);
@@ -242,11 +299,13 @@ bool required_paths_of_request(struct required_rights *required, const char *fol
 
     if (right == RIGHT_DELETE)
         want_to_delete(required, folder, word);
-    else if (right == RIGHT_EXECUTE)
-        want_to_execute(required, folder, word);
-    else
+    else if (right != RIGHT_EXECUTE)
         want(required, path, right == RIGHT_READ ? RIGHT_READ : TO_WRITE);
+    else if (path && access(path, F_OK) == 0)
+        want_to_execute(required, path);
+    if (right == RIGHT_EXECUTE)
+        want_program(required, folder, word);
     free(path);
     return ruling.permission != PERMISSION_DENY
-        || required_rights_refuse(required, ruling.rule, right, error);
+        || permissions_refuse(required->boundary, ruling.rule, right, error);
 }
