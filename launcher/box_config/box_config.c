@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "launcher/box_config/environment.h"
+#include "launcher/box_config/sockets.h"
 #include "lib/base/file.h"
 #include "lib/base/memory.h"
 #include "lib/ipc/message.h"
@@ -39,6 +40,7 @@ bool box_config_complete(struct box_plan *plan, const struct box_config *config,
         return false;
     if (backend->adapt && !backend->adapt(plan, &config->rules.report->git, error))
         return false;
+    sockets_show(plan);
     plan_settle(plan);
     return true;
 }

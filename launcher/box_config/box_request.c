@@ -12,7 +12,8 @@ void box_request_free(struct box_request *request)
 {
     struct strings *lists[] = {&request->command,    &request->environment,   &request->passed,
                                &request->readable,   &request->writable,      &request->tools,
-                               &request->file_names, &request->file_contents, &request->published};
+                               &request->file_names, &request->file_contents, &request->published,
+                               &request->sockets,    &request->forwards};
 
     for (size_t i = 0; i < COUNT_OF(lists); i++)
         strings_free(lists[i]);

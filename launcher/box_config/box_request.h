@@ -14,7 +14,9 @@ struct box_request {
     struct strings tools; /* programs to show with their installation, such as the chosen Node */
     struct strings file_names, file_contents; /* see box_request_add_file() */
     struct strings published;                 /* ports of the box that the user's own programs may reach */
-    const struct rights *rights;              /* borrowed, or NULL; read after the authorizer's on_run */
+    struct strings sockets, forwards;         /* the user's --socket and --forward */
+    bool has_ssh_agent;
+    const struct rights *rights; /* borrowed, or NULL; read after the authorizer's on_run */
     bool runs_commands; /* this box is dsh's, and starts its commands in others; see broker/broker.h */
 };
 

@@ -18,6 +18,8 @@ void broker_plan(struct broker *broker, struct box_plan *plan, const struct box_
     command_basis_make(&broker->basis, plan, config);
     plan->role = BOX_CALLER;
     plan->published.count = 0;
+    plan->sockets = (struct box_sockets){0};
+    plan->forwards.count = 0;
 }
 
 bool broker_describe(const struct broker *broker, FILE *out, struct error *error)

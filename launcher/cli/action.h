@@ -36,3 +36,6 @@ int action_with_choices(const struct arguments *arguments, bool works_here,
                                    struct run_request *));
 /* --model, --base-url, and --search with the operand that is its URL. */
 struct typed_choices action_typed_choices(const struct arguments *arguments);
+
+/* For a run of dsh, which unlike --exec does not work in the current folder unless told to. */
+void action_tell_workspace(const struct arguments *arguments, const struct run_paths *paths);

@@ -1,5 +1,6 @@
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "launcher/approvals/setup.h"
 #include "launcher/cli/action.h"
@@ -31,6 +32,9 @@ static bool begin(const struct arguments *arguments, bool works_here, struct run
     add_all(&request->box.passed, arguments, "--env");
     add_all(&request->box.readable, arguments, "--read");
     add_all(&request->box.published, arguments, "--publish");
+    add_all(&request->box.forwards, arguments, "--forward");
+    add_all(&request->box.sockets, arguments, "--socket");
+    request->box.has_ssh_agent = arguments_get(arguments, "--ssh-agent") != NULL;
     if (!run_paths_choose(paths, &choice, error))
         return false;
     pending_checks_finish(paths->places.shared_state);
@@ -63,6 +67,19 @@ int action_with_request(const struct arguments *arguments, bool works_here,
     box_request_free(&request.box);
     run_paths_free(&paths);
     return status;
+}
+
+void action_tell_workspace(const struct arguments *arguments, const struct run_paths *paths)
+{
+    const struct boundary *boundary = &paths->boundary;
+    const char *workspace = boundary_original(boundary, boundary->workspace);
+    char *here = getcwd(NULL, 0);
+
+    if (!arguments_get(arguments, "--workspace") && here && strcmp(here, workspace) != 0)
+        tell_user("working in %s; to work in %s", workspace,
+                  boundary_is_private(boundary, here) ? "another folder, add --workspace DIR"
+                                                      : "this folder instead, add --workspace .");
+    free(here);
 }
 
 struct typed_choices action_typed_choices(const struct arguments *arguments)

@@ -8,7 +8,11 @@ static int run_dsh(const struct arguments *arguments, const struct run_paths *pa
     struct launch launch = {.choices = choices, .words = &arguments->rest};
     struct error error;
 
-    return launch_prepare(&launch, paths, request, &error) ? run_to_exit(paths, request) : exit_with(&error);
+    if (!launch_prepare(&launch, paths, request, &error))
+        return exit_with(&error);
+    if (request->box.runs_commands)
+        action_tell_workspace(arguments, paths);
+    return run_to_exit(paths, request);
 }
 
 static bool only_prints(const char *word)

@@ -10,7 +10,10 @@ static int serve_ui(const struct arguments *arguments, const struct run_paths *p
 
     if (arguments_get(arguments, "--setup"))
         return setup_run(paths, choices, request);
-    return ui_prepare(&ui, choices, request, &error) ? run_to_exit(paths, request) : exit_with(&error);
+    if (!ui_prepare(&ui, choices, request, &error))
+        return exit_with(&error);
+    action_tell_workspace(arguments, paths);
+    return run_to_exit(paths, request);
 }
 
 int action_web(const struct arguments *arguments)

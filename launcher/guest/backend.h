@@ -8,6 +8,7 @@
 /* What a box learns of its plan. It lives as long as the init process. */
 struct guest_rules {
     struct strings writable;
+    struct strings sockets;     /* those of the machine that are in reach */
     const char *shared_sockets; /* a folder in which the Unix sockets of other boxes are in reach; or NULL */
     struct strings
         anchors; /* "DEVICE INODE PATH", for an entry that another box could have swapped meanwhile */

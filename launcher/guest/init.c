@@ -48,6 +48,7 @@ static void read_rules(const struct message *check, struct guest_rules *rules)
     struct strings rights = {0};
 
     rules->shared_sockets = json_string(check->body, "shared_sockets");
+    message_texts(check, "sockets", &rules->sockets);
     message_texts(check, "writable", &rules->writable);
     message_texts(check, "anchors", &rules->anchors);
     message_texts(check, "git_folders", &rules->git.folders);

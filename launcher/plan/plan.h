@@ -55,6 +55,24 @@ struct box_ports {
     size_t count;
 };
 
+/* Unix sockets of the machine that the user lets commands use. No path has a link in it. */
+struct box_sockets {
+    struct strings paths;
+    const char *ssh_agent; /* one of them, or NULL */
+    struct links links;    /* by which the user names them */
+};
+
+/* A port of the box's loopback that stands for a port of another host. */
+struct box_forward {
+    uint16_t port;
+    char *target; /* HOST:PORT */
+};
+
+struct box_forwards {
+    struct box_forward *items;
+    size_t count;
+};
+
 /* The zero value shows nothing. Strings that are const are borrowed. */
 struct box_plan {
     struct box_path *paths;
@@ -68,6 +86,10 @@ struct box_plan {
 
     struct git_paths git;   /* from the back end's mediate_git */
     const char *system_git; /* where BOX_GIT is shown too; or NULL */
+
+    /* Both borrowed, and not for dsh itself. */
+    struct box_sockets sockets;
+    struct box_forwards forwards;
 
     struct strings essentials; /* programs that run whatever the rules say */
     struct strings scratch;    /* folders beside the temp ones in which anything may be made and deleted */

@@ -4,8 +4,10 @@
 #include "launcher/box_config/environment.h"
 #include "launcher/box_config/layout.h"
 #include "launcher/box_config/secret_files.h"
+#include "launcher/box_config/sockets.h"
 #include "launcher/run/log_copy.h"
 #include "launcher/run/state.h"
+#include "launcher/sandbox/forwards.h"
 #include "launcher/workspace/report_check.h"
 #include "lib/base/memory.h"
 
@@ -56,6 +58,12 @@ bool run_read_request(struct run *run, struct error *error)
     strings_add_all(&run->plan.command, &box->command);
     if (!read_published(&run->plan.published, &box->published, error))
         return false;
+    if (!forwards_read(&run->forwards, &box->forwards, error))
+        return false;
+    if (!sockets_find(&run->sockets, box, boundary, error))
+        return false;
+    run->plan.forwards = run->forwards;
+    run->plan.sockets = run->sockets;
     if (!environment_take_passed(&paths->places, &box->passed, &run->passed, error))
         return false;
     if (proxy->log && !log_copy_choose(boundary, proxy->log, &run->log_destination, error))
@@ -73,6 +81,7 @@ bool run_start_proxy(struct run *run, struct error *error)
 
     if (run->log_destination)
         request.log = NULL;
+    request.sockets = &run->sockets;
     return run->request->is_offline || proxy_child_start(&run->proxy, run->paths, &request, reloads, error);
 }
 

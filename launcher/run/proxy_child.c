@@ -40,10 +40,11 @@ static void send_setup(int channel, const struct run_paths *paths, const struct 
                  with_text("rules", request->rules), with_text("log", request->log),
                  with_text("project", paths->places.project), with_text("workspace", text_string(&workspace)),
                  with_text("model", request->model), with_flag("reload", reloads),
-                 with_flag("explain", request->explains), with_flag("credential", backend->shares_loopback),
-                 with_flag("ask", request->asks), with_flag("console", request->asks),
-                 with_text("ui_title", request->ui_title), with_text("ui_note", request->ui_note),
-                 with_count("ui_port", request->ui_port));
+                 with_texts("sockets", &request->sockets->paths),
+                 with_text("ssh_agent", request->sockets->ssh_agent), with_flag("explain", request->explains),
+                 with_flag("credential", backend->shares_loopback), with_flag("ask", request->asks),
+                 with_flag("console", request->asks), with_text("ui_title", request->ui_title),
+                 with_text("ui_note", request->ui_note), with_count("ui_port", request->ui_port));
     text_free(&workspace);
 }
 
@@ -89,7 +90,7 @@ void proxy_child_dismiss(const struct helper *proxy)
         shutdown(proxy->channel, SHUT_WR);
 }
 
-void proxy_child_end(struct helper *proxy)
+void proxy_child_end(struct helper *proxy, struct box_ports *refused_ports)
 {
     if (!proxy->pid)
         return;
@@ -101,5 +102,7 @@ void proxy_child_end(struct helper *proxy)
          message_free(&last))
         if (last.type == MESSAGE_ERROR)
             tell_user("%s", json_string(last.body, "text"));
+        else if (last.type == MESSAGE_REFUSED)
+            ports_add(refused_ports, (uint16_t)json_count(last.body, "port"));
     helper_end(proxy);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "launcher/paths/run_paths.h"
+#include "launcher/plan/plan.h"
 #include "lib/process/helper.h"
 
 /* The zero value of each member is the usual choice. All is borrowed. */
@@ -16,6 +17,7 @@ struct proxy_request {
         *ui_title; /* unless NULL, the UI proxy is opened; see proxy/ui_proxy/ui_proxy.h for the three */
     const char *ui_note;
     uint16_t ui_port;
+    const struct box_sockets *sockets; /* for the log; the run sets it */
 };
 
 /* Returns without waiting for it. */
@@ -25,5 +27,6 @@ MUST_CHECK bool proxy_child_start(struct helper *proxy, const struct run_paths *
 cJSON *proxy_child_await(const struct helper *proxy, bool *is_bad_input, struct error *error);
 /* Has it seal the log, and returns at once. */
 void proxy_child_dismiss(const struct helper *proxy);
-/* Waits for it to end, and tells the user if the log could not be sealed. */
-void proxy_child_end(struct helper *proxy);
+/* Waits for it to end, and tells the user if the log could not be sealed. Adds the ports of the box's
+ * loopback on which a connection found nobody. */
+void proxy_child_end(struct helper *proxy, struct box_ports *refused_ports);

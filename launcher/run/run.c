@@ -4,8 +4,10 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "launcher/box_config/sockets.h"
 #include "launcher/os/signals.h"
 #include "launcher/run/state.h"
+#include "launcher/sandbox/forwards.h"
 #include "lib/base/memory.h"
 
 /* A run, from top to bottom. */
@@ -45,6 +47,8 @@ static void run_free(struct run *run)
     guard_free(&run->guard);
     strings_free(&run->guarded);
     strings_free(&run->passed);
+    sockets_free(&run->sockets);
+    forwards_free(&run->forwards);
     cJSON_Delete(run->ready);
     free(run->log_destination);
     free(run->allowlist);

@@ -4,6 +4,7 @@
 
 #include "launcher/os/signals.h"
 #include "launcher/run/browser.h"
+#include "launcher/run/hints.h"
 #include "launcher/run/log_copy.h"
 #include "launcher/run/state.h"
 #include "lib/log/summary.h"
@@ -92,6 +93,8 @@ static void tell_summary(struct run *run, const struct text *notes)
     if (run->has_started && result->log && !run->request->control.is_quiet
         && !summary_add(&summary, result->log, run->log_destination, &error))
         text_printf(&summary, "%s\n", error.text);
+    if (summary.size)
+        hints_add(&summary, run);
     if (notes->size)
         text_printf(&summary, "%s%s", summary.size ? "" : "in the workspace,\n", text_string(notes));
     if (summary.size)
@@ -110,7 +113,7 @@ void run_finish(struct run *run)
     guard_finish(&run->guard, &notes);
     if (run->request->ending.on_checked)
         run->request->ending.on_checked(run->request->ending.owner);
-    proxy_child_end(&run->proxy);
+    proxy_child_end(&run->proxy, &run->refused_ports);
     process_wait(&run->box.helper);
     if (run->has_started)
         terminal_clean_up(&run->terminal);

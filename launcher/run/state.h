@@ -13,13 +13,16 @@ struct run {
     bool is_for_show;  /* nothing is started or made */
     bool is_bad_input; /* a step that fails may say that a file of the user's was the cause */
 
-    struct strings passed;  /* the user's --env, as NAME=VALUE */
+    struct strings passed; /* the user's --env, as NAME=VALUE */
+    struct box_sockets sockets;
+    struct box_forwards forwards;
     char *log_destination;  /* where the log is to be copied, or NULL */
     char *allowlist;        /* its real path */
     struct strings guarded; /* the files of its rules and its log */
 
     struct helper proxy;
-    cJSON *ready; /* the proxy's message */
+    cJSON *ready;                   /* the proxy's message */
+    struct box_ports refused_ports; /* of the box's loopback, once the proxy has ended */
     struct guard guard;
 
     char *root; /* the plan's */

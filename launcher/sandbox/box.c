@@ -80,7 +80,7 @@ static bool lies_in_writable_folder(const struct box_plan *plan, const struct bo
 static bool shows_host_in_temp(const struct box_plan *plan)
 {
     for (const struct box_path *entry = plan->paths; entry < plan->paths + plan->path_count; entry++)
-        if (entry->access != BOX_HIDDEN && entry->kind != BOX_MISSING
+        if (entry->access != BOX_HIDDEN && entry->kind != BOX_MISSING && entry->kind != BOX_SPECIAL
             && path_is_within(entry->path, plan->temp))
             return true;
     return false;
@@ -125,11 +125,11 @@ static void send_check(const struct box *box, const struct box_setting *setting,
     MESSAGE_SEND(box->channel, MESSAGE_CHECK, with_text("canary_file", setting->canary_file),
                  with_count("canary_port", canary_port), with_text("socket", socket_path),
                  with_text("shared_sockets", shares_sockets ? plan->temp : NULL),
-                 with_texts("writable", &check->writable), with_texts("anchors", &check->anchors),
-                 with_texts("rights", &rights), with_texts("git_folders", &plan->git.folders),
-                 with_texts("git_frozen", &plan->git.frozen), with_texts("git_settings", &plan->git.settings),
-                 with_texts("git_trees", &plan->git.trees), with_texts("git_mediated", &plan->git.mediated),
-                 with_fd(setting->streams[2]));
+                 with_texts("sockets", &plan->sockets.paths), with_texts("writable", &check->writable),
+                 with_texts("anchors", &check->anchors), with_texts("rights", &rights),
+                 with_texts("git_folders", &plan->git.folders), with_texts("git_frozen", &plan->git.frozen),
+                 with_texts("git_settings", &plan->git.settings), with_texts("git_trees", &plan->git.trees),
+                 with_texts("git_mediated", &plan->git.mediated), with_fd(setting->streams[2]));
     strings_free(&rights);
     free(socket_path);
 }

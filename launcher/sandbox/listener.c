@@ -40,6 +40,21 @@ int listener_open(const char *address, uint16_t port)
     return address_parse(cursor_of(address), &parsed) ? socket_listen(&parsed, port) : -1;
 }
 
+/* On macOS a listener on one address does not conflict with one on all. */
+bool listener_port_is_taken(uint16_t port)
+{
+    for (const char *const *address = (const char *[]){"127.0.0.1", "::1", "0.0.0.0", "::", NULL}; *address;
+         address++) {
+        int fd = listener_open(*address, port);
+
+        if (fd < 0 && errno == EADDRINUSE)
+            return true;
+        if (fd >= 0)
+            close(fd);
+    }
+    return false;
+}
+
 int listener_open_published(uint16_t port, struct error *error)
 {
     int fd = listener_open("127.0.0.1", port);

@@ -13,5 +13,7 @@ MUST_CHECK bool listener_give(int proxy_channel, const char *role, int fd, uint1
 MUST_CHECK bool listener_await_receipt(int proxy_channel, struct error *error);
 /* A TCP listener on a numeric address, or -1. */
 int listener_open(const char *address, uint16_t port);
-/* The same on 127.0.0.1, for --publish: says which port is taken. */
+/* Whether a program listens on this port of the loopback, or of every address. Sends it nothing. */
+bool listener_port_is_taken(uint16_t port);
+/* As listener_open() on 127.0.0.1, for --publish: says which port is taken. */
 int listener_open_published(uint16_t port, struct error *error);

@@ -25,6 +25,7 @@ static const struct rule {
      "[ui_url] "
      "[ui_ticket_url]"},
     {PROXY_TO_LAUNCHER, MESSAGE_ERROR, "text"},
+    {PROXY_TO_LAUNCHER, MESSAGE_REFUSED, "port:count"}, /* last of all; see proxy/capture/direct.h */
     {LAUNCHER_TO_PROXY, MESSAGE_SECRETS, "secrets:json"},
     {LAUNCHER_TO_PROXY, MESSAGE_BOX, "source offline:flag"},
     {LAUNCHER_TO_PROXY, MESSAGE_LISTEN, "role fd"},
@@ -71,7 +72,8 @@ static const struct rule {
 
     /* A box's first process. See launcher/guest/init.h. */
     {LAUNCHER_TO_INIT, MESSAGE_CHECK,
-     "canary_file canary_port:count [socket] [shared_sockets] writable:texts anchors:texts rights:texts "
+     "canary_file canary_port:count [socket] [shared_sockets] sockets:texts writable:texts anchors:texts "
+     "rights:texts "
      "git_folders:texts git_frozen:texts git_settings:texts git_trees:texts git_mediated:texts fd"},
     {INIT_TO_LAUNCHER, MESSAGE_ERROR, "text"},
     {INIT_TO_LAUNCHER, MESSAGE_READY, "[fd]"},

@@ -39,12 +39,25 @@ static void add_rule(struct log_verdict *about, const struct policy *policy)
     }
 }
 
+static void note_vacant_port(struct vacant_ports *ports, uint16_t port)
+{
+    for (size_t i = 0; i < ports->count; i++)
+        if (ports->items[i] == port)
+            return;
+    if (ports->count < COUNT_OF(ports->items))
+        ports->items[ports->count++] = port;
+}
+
 static void record(struct direct_watch *watch, const struct attempt *attempt)
 {
     const char *name = capture_name(watch->capture, &attempt->address);
     bool is_captured = watch->is_tcp && capture_listens(watch->capture, &attempt->address, attempt->port);
     char text[INET6_ADDRSTRLEN];
 
+    /* Of IPv4's loopback the filter passes only resets. */
+    if (watch->is_tcp && address_is_ipv4(&attempt->address)
+        && address_scope(&attempt->address) == SCOPE_LOOPBACK)
+        note_vacant_port(&watch->server->vacant_ports, attempt->source_port);
     if (is_captured || address_scope(&attempt->address) == SCOPE_LOOPBACK
         || (!watch->is_tcp && memcmp(attempt, &watch->last, sizeof *attempt) == 0))
         return;

@@ -1,5 +1,8 @@
 /* Logs the attempts of a Linux box that go round the proxy. The box's own kernel refuses them; the proxy sees
- * their first packets on raw sockets in the box's network. */
+ * their first packets on raw sockets in the box's network. It also sees the resets by which the box's
+ * loopback turns a client away. Those are the box's own business, and are not logged. But the client may have
+ * meant a server on the user's machine, so the first few ports are kept in the server's `vacant_ports`, for a
+ * hint. */
 #pragma once
 
 #include "proxy/capture/capture.h"

@@ -188,7 +188,10 @@ static bool serve(struct link *link, struct server_settings settings, struct err
     ui_proxy_close(link->ui_proxy);
     console_close(link->console);
 
+    struct vacant_ports vacant = link->server ? link->server->vacant_ports : (struct vacant_ports){0};
     bool is_done = link->server && server_close(link->server, is_confined ? error : NULL) && is_confined;
+    for (size_t i = 0; i < vacant.count; i++)
+        MESSAGE_SEND(link->channel, MESSAGE_REFUSED, with_count("port", vacant.items[i]));
     authority_free(settings.authority);
     free(secret);
     return is_done;

@@ -55,6 +55,10 @@ struct server {
     LIST_HEAD(, listener) listeners;
     LIST_HEAD(, connection) connections;
     size_t connection_count;
+    struct vacant_ports {
+        uint16_t items[16];
+        size_t count;
+    } vacant_ports; /* see proxy/capture/direct.h */
     uint64_t last_id;
     struct event *signals[5];
     uint8_t own_ports[(UINT16_MAX + 1) / 8];

@@ -173,6 +173,7 @@ for place in (remembered, 5432), ("a.db.test", 5432), ("192.0.2.7", 6379), ("200
 greet("near.test", 3306)
 late = s.gethostbyname("late.test")
 greet(late, 5432); print("waiting", flush=True); input()
+s.gethostbyname("answered.once.the.reload.is.done.test")
 greet(late, 5432); greet(remembered, 5432)'`);
   await box.printed('stdout', /waiting/);
   user.writeAllowlist({ allow: [{ host: 'late.test:5432', to: two }] });
@@ -195,6 +196,15 @@ greet("api.deepseek.com", 8443); greet("db.test", 5432)'`);
   assert.match(stderr, /direct +api\.deepseek\.com:8443 \(refused: it leads to DeepSeek.*, db\.test:5432 \(refused: not on the allowlist\)/);
   assert.match(stderr, /to allow dsh-airlock allow db\.test:5432 +# add --private/);
   assert.match(outputOf(await user.proxy(['review', '--json'])), /db\.test:5432/);
+});
+
+test("a command that fails to reach this machine's server learns the rule, and nothing is logged", async (t) => {
+  const user = createBoxUser(t);
+  const { port } = await startHttpOrigin(t);
+  const { stderr } = await user.box(`${dial(1)}; ${dial(port)}`, { flags: ['--project', 'acme'] });
+
+  assert.deepEqual(stderr.match(/allow localhost.*acme/g), [`allow localhost:${port} --project acme`]);
+  assert.match(stderr, /0 hosts allowed, 0 refused/);
 });
 
 test('256 names keep an address with their ports, and the next is refused', async (t) => {

@@ -26,6 +26,17 @@ test("the summary's commands can be pasted, with the project and the allowlist o
   outputOf(await user.proxy(['check', 'new.test', '--allowlist', rules]));
 });
 
+test('a path that a failed command names, and that the box does not see, gets its option', async (t) => {
+  const user = createBoxUser(t);
+  const file = user.write('notes/spec.md', 'the spec');
+  const script = `cat /dev/null /etc/passwd /no/such/file "${file}"`;
+
+  const hints = (await user.box(script)).stderr.match(/^ {2}hint .*/gm);
+  assert.deepEqual(hints, [`  hint     the box does not see ${file}; add --read ${file}`]);
+  assert.doesNotMatch((await user.box(script, { flags: ['--read', file] })).stderr, /hint/);
+  assert.doesNotMatch((await user.box(`${script}; true`)).stderr, /hint/);
+});
+
 test('HTTP/2 to a host whose requests are checked is named, with the way out', async (t) => {
   const user = createBoxUser(t);
   const authority = createAuthority(t);

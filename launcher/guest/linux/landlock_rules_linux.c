@@ -20,6 +20,15 @@ static void grant_streams(const struct landlock *landlock)
     }
 }
 
+/* One may have gone since the run began. A folder in its place would bring all the sockets in it. */
+static void grant_socket(struct landlock *landlock, const char *path)
+{
+    struct stat status;
+
+    if (path_status(path, &status) && S_ISSOCK(status.st_mode))
+        landlock_grant(landlock, path, ACCESS_REACH_SOCKET);
+}
+
 /* The mounts already decide what can be written. These rules add what mounts miss: a FIFO in a read-only
  * folder, and a stream's file, which lies outside the box's root. Sockets that the box makes itself stay in
  * reach with no rule. */
@@ -36,6 +45,8 @@ bool landlock_rules_confine(const struct guest_rules *rules, struct error *error
     landlock_grant(&landlock, "/dev", WRITING);
     landlock_grant(&landlock, "/proc", WRITING);
     landlock_grant_all(&landlock, &rules->writable, WRITING);
+    for (size_t i = 0; i < rules->sockets.count; i++)
+        grant_socket(&landlock, rules->sockets.items[i]);
     if (rules->shared_sockets)
         landlock_grant(&landlock, rules->shared_sockets, ACCESS_REACH_SOCKET);
     return landlock_enforce(&landlock, error);

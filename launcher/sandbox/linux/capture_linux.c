@@ -19,16 +19,23 @@ enum { DNS_PORT = 53, HEADERS_SIZE = 80, WATCH_BUFFER_SIZE = 4 << 20 };
 #define IPV6_DESTINATION ((uint32_t)SKF_NET_OFF + 24)
 
 /* Each filter passes the headers of a datagram or a first SYN that is not for a loopback address.
- * A raw IPv4 socket sees the IP header first; a raw IPv6 socket starts after it. */
+ * A raw IPv4 socket sees the IP header first; a raw IPv6 socket starts after it. This one also passes the
+ * reset with which the loopback answers a SYN, whose sequence number is 0. */
 static struct sock_filter ipv4_filter[] = {
-    LOAD(BPF_B, 16),
-    IF_EQUAL(IN_LOOPBACKNET, 7, 0),
     LOAD(BPF_B, 9),
-    IF_EQUAL(IPPROTO_UDP, 4, 0),
-    BPF_STMT(BPF_LDX | BPF_B | BPF_MSH, 0),
+    IF_EQUAL(IPPROTO_UDP, 0, 2),
+    LOAD(BPF_B, 16),
+    IF_EQUAL(IN_LOOPBACKNET, 11, 10),
+    BPF_STMT(BPF_LDX | BPF_B | BPF_MSH, 0), /* TCP */
+    LOAD(BPF_B, 16),
+    IF_EQUAL(IN_LOOPBACKNET, 3, 0),
     BPF_STMT(BPF_LD | BPF_B | BPF_IND, 13),
     BPF_STMT(BPF_ALU | BPF_AND | BPF_K, TH_SYN | TH_ACK),
-    IF_EQUAL(TH_SYN, 0, 1),
+    IF_EQUAL(TH_SYN, 4, 5),
+    BPF_STMT(BPF_LD | BPF_W | BPF_IND, 4), /* TCP on the loopback */
+    IF_EQUAL(0, 0, 3),
+    BPF_STMT(BPF_LD | BPF_B | BPF_IND, 13),
+    IF_EQUAL(TH_RST | TH_ACK, 0, 1),
     RETURN(HEADERS_SIZE),
     RETURN(0),
 };

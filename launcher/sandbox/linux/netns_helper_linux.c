@@ -7,6 +7,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include "launcher/sandbox/forwards.h"
 #include "launcher/sandbox/linux/linux.h"
 #include "launcher/sandbox/listener.h"
 #include "lib/net/socket.h"
@@ -17,7 +18,8 @@ enum { USUAL_PROXY_PORT = 3081 };
 bool netns_choose_port(struct box_plan *plan, int proxy_channel, struct error *error)
 {
     plan->proxy_port = USUAL_PROXY_PORT;
-    while (ports_contain(&plan->local, plan->proxy_port) || ports_contain(&plan->published, plan->proxy_port))
+    while (ports_contain(&plan->local, plan->proxy_port) || ports_contain(&plan->published, plan->proxy_port)
+           || forwards_use(&plan->forwards, plan->proxy_port))
         plan->proxy_port++;
     return true;
 }
@@ -45,6 +47,8 @@ static bool give_listeners(const struct box_plan *plan, int proxy_channel, struc
         if (twin >= 0 && !listener_give(proxy_channel, "local", twin, port, error))
             return false;
     }
+    if (!forwards_give(&plan->forwards, proxy_channel, error))
+        return false;
     return listener_give(proxy_channel, "proxy", listener_open("127.0.0.1", plan->proxy_port),
                          plan->proxy_port, error);
 }

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "launcher/sandbox/backend.h"
+#include "launcher/sandbox/forwards.h"
 #include "launcher/sandbox/library.h"
 #include "launcher/sandbox/listener.h"
 #include "launcher/sandbox/macos/seatbelt.h"
@@ -85,6 +86,8 @@ static char *describe(const struct box_plan *plan)
 /* To Seatbelt "localhost" is every address of the Mac, so the port is held on both loopback addresses. */
 static bool choose_port(struct box_plan *plan, int proxy_channel, struct error *error)
 {
+    if (!forwards_give(&plan->forwards, proxy_channel, error))
+        return false;
     for (int attempt = 0; attempt < PORT_ATTEMPTS; attempt++) {
         int fd = listener_open("127.0.0.1", 0);
 
@@ -184,15 +187,8 @@ static bool check_published(const struct box_plan *plan, int network, int proxy_
         if (fd < 0)
             return false;
         close(fd);
-
-        /* Here a listener on one address does not conflict with one on all. */
-        for (const char *const *address = (const char *[]){"0.0.0.0", "::", "::1", NULL}; *address;
-             address++) {
-            fd = listener_open(*address, port);
-            if (fd < 0 && errno == EADDRINUSE)
-                return fail(error, "cannot publish port %u; choose another, or stop what uses it", port);
-            descriptor_close(&fd);
-        }
+        if (listener_port_is_taken(port))
+            return fail(error, "cannot publish port %u; choose another, or stop what uses it", port);
     }
     return true;
 }

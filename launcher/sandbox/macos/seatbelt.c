@@ -156,12 +156,26 @@ static void add_ports(struct text *text, const struct box_plan *plan)
     text_add(text, "\n; The proxy, allowed servers on this Mac, and published ports.\n");
     if (plan->proxy_port)
         add_outbound_port(text, plan->proxy_port);
+    for (size_t i = 0; plan->proxy_port && i < plan->forwards.count; i++)
+        add_outbound_port(text, plan->forwards.items[i].port);
     for (size_t i = 0; i < plan->uninspected.count; i++)
         add_outbound_port(text, plan->uninspected.items[i]);
     for (size_t i = 0; i < plan->published.count; i++) {
         text_printf(text, "(allow network-bind network-inbound (local tcp \"localhost:%u\"))\n",
                     plan->published.items[i]);
         add_outbound_port(text, plan->published.items[i]);
+    }
+}
+
+static void add_sockets(struct rendering *rendering, const struct strings *sockets)
+{
+    if (sockets->count)
+        text_add(&rendering->text, "\n; The Unix sockets that the user has given.\n");
+    for (size_t i = 0; i < sockets->count; i++) {
+        size_t index = parameter_for(rendering, sockets->items[i]);
+
+        text_printf(&rendering->text,
+                    "(allow network-outbound (remote unix-socket (literal (param \"PATH_%zu\"))))\n", index);
     }
 }
 
@@ -184,6 +198,7 @@ void seatbelt_render(const struct box_plan *plan, struct seatbelt *seatbelt)
     text_add(&rendering.text, profile_text("macos/base.sb"));
     add_paths(&rendering, plan);
     add_ports(&rendering.text, plan);
+    add_sockets(&rendering, &plan->sockets.paths);
     add_streams(&rendering, plan);
     text_printf(&rendering.text, "\n%s", profile_text("macos/last.sb"));
     seatbelt->profile = text_release(&rendering.text);
