@@ -12,9 +12,9 @@ int action_review(const struct arguments *arguments)
     bool is_whole = true;
     bool done = places_find(&places, NULL, &error) && kept_read(&run, &places, id, &error)
         && kept_lock(&run, &error)
-        && (to_drop ? review_drop(&run, &error)
-                    : kept_read_inventories(&run, &error)
-                    && (to_apply ? review_apply(&run, &is_whole, &error) : review_diff(&run, &error)));
+        && (to_drop        ? review_drop(&run, &error)
+                : to_apply ? review_apply(&run, &is_whole, &error)
+                           : review_diff(&run, &error));
 
     kept_free(&run);
     places_free(&places);

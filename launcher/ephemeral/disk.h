@@ -8,8 +8,6 @@
 MUST_CHECK bool disk_enter_overlay(const struct kept_run *run, struct error *error);
 /* Shows this process the real trees again. */
 MUST_CHECK bool disk_leave_overlay(const struct kept_run *run, struct error *error);
-/* Whether a folder of an upper layer was made anew, and so hides all that the real one holds. */
-bool disk_is_opaque(const char *folder);
 
 /* Makes `copy`, which does not exist, in one step that shares the data. Where the platform has no such call,
  * fails and leaves the error as it was. */

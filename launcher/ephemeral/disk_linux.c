@@ -99,9 +99,6 @@ bool disk_enter_overlay(const struct kept_run *run, struct error *error)
 {
     struct helper builder;
 
-    /* The namespace has a number for one user and one group, and the kernel copies up no other's file. */
-    if (run->original.foreign)
-        return fail(error, "%s has another owner or group, or lies on another disk", run->original.foreign);
     if (!helper_start(&builder, &(struct helper_task){build_overlays, (void *)run}, error))
         return false;
 
@@ -124,13 +121,6 @@ bool disk_leave_overlay(const struct kept_run *run, struct error *error)
     left = (left && (geteuid() == 0 || syscall(SYS_capset, &header, none) == 0))
         || fail_errno(error, "cannot leave the overlay");
     return return_to(here) && left;
-}
-
-bool disk_is_opaque(const char *folder)
-{
-    char value;
-
-    return lgetxattr(folder, "user.overlay.opaque", &value, 1) == 1 && value == 'y';
 }
 
 bool disk_clone(const char *tree, const char *copy, struct error *error)

@@ -13,11 +13,6 @@ bool disk_leave_overlay(const struct kept_run *run, struct error *error)
     return true;
 }
 
-bool disk_is_opaque(const char *folder)
-{
-    return false;
-}
-
 bool disk_clone(const char *tree, const char *copy, struct error *error)
 {
     return clonefile(tree, copy, CLONE_NOFOLLOW | CLONE_NOOWNERCOPY) == 0

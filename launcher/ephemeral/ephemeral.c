@@ -2,12 +2,12 @@
 
 #include <signal.h>
 
-#include "launcher/ephemeral/copy.h"
 #include "launcher/ephemeral/disk.h"
 #include "launcher/ephemeral/review.h"
 #include "launcher/run/browser.h"
 #include "launcher/run/log_copy.h"
 #include "launcher/workspace/shared_repository.h"
+#include "lib/base/file.h"
 #include "lib/base/memory.h"
 
 static void leave_copy(void *owner)
@@ -62,14 +62,67 @@ static bool prepare_log(const struct run_paths *paths, const char *log, struct e
     return is_ready;
 }
 
-static bool replace_home(const struct kept_run *run, struct run_paths *paths, struct error *error)
+/* Also gives the box its throwaway home. */
+static bool take_inventory(struct kept_run *run, struct run_paths *paths, struct text *foreign,
+                           struct error *error)
 {
     char *home = format_string("%s/scratch/home", run->folder);
-    bool replaced = copy_home(paths->boundary.home, home, error) && run_paths_set_home(paths, home, error);
+    struct confinement confinement = {.copies_files = true};
+    bool done = folder_make(home, error);
 
+    if (done) {
+        strings_add_all(&confinement.readable, &run->trees);
+        strings_add(&confinement.readable, paths->boundary.home);
+        strings_add(&confinement.writable, home);
+        strings_printf(&confinement.writable, "%s/original", run->folder);
+        done = kept_delegate(job_take_inventory, (struct job){run, &paths->boundary, home}, &confinement,
+                             foreign, error);
+    }
+    done = done && run_paths_set_home(paths, home, error);
     paths->has_scratch_home = true;
     free(home);
-    return replaced;
+    return done;
+}
+
+static bool clone_tree(const struct kept_run *run, const char *tree, struct error *cause)
+{
+    char *copy = format_string("%s%s", run->copies, tree), *parent = folder_of(copy);
+    bool is_cloned = folder_make(parent, cause) && disk_clone(tree, copy, cause);
+
+    free(parent);
+    free(copy);
+    return is_cloned;
+}
+
+/* In the cheapest way that works: an overlay, a clone, or file by file. */
+static bool copy_workspace(struct kept_run *run, const struct text *foreign, bool is_full,
+                           struct error *error)
+{
+    struct confinement confinement = {.copies_files = true};
+    struct error cause = {""};
+    struct strings uncloned = {0};
+
+    /* An overlay's namespace has a number for one user and one group, and the kernel copies up no other's
+     * file. */
+    if (!is_full && foreign->size)
+        fail(&cause, "%s has another owner or group, or lies on another disk", foreign->data);
+    else if (!is_full)
+        run->is_overlay = disk_enter_overlay(run, &cause);
+    if (run->is_overlay)
+        return true;
+    for (size_t i = 0; i < run->trees.count; i++)
+        if (!clone_tree(run, run->trees.items[i], &cause))
+            strings_add(&uncloned, run->trees.items[i]);
+    if (uncloned.count && *cause.text)
+        tell_user("copying every file, which takes longer: %s", cause.text);
+    strings_add_all(&confinement.readable, &run->trees);
+    strings_printf(&confinement.readable, "%s/original", run->folder);
+    strings_add(&confinement.writable, run->copies);
+    strings_printf(&confinement.writable, "%s/copied", run->folder);
+
+    bool done = kept_delegate(job_copy, (struct job){run, .uncloned = &uncloned}, &confinement, NULL, error);
+    strings_free(&uncloned);
+    return done;
 }
 
 /* For the list of kept runs. */
@@ -99,14 +152,16 @@ bool ephemeral_begin(struct ephemeral *ephemeral, struct run_paths *paths, struc
                      const struct strings *words, bool is_full_copy, struct error *error)
 {
     struct kept_run *run = &ephemeral->run;
+    struct text foreign = {0};
 
     run_normalise_process();
     terminal_note(&ephemeral->terminal);
     run->command = describe(words);
     choose_trees(run, paths);
     ephemeral->is_saved = prepare_log(paths, request->proxy.log, error) && browser_start_helper(error)
-        && kept_create(run, &paths->places, error) && replace_home(run, paths, error)
-        && copy_trees(run, is_full_copy, error) && kept_save(run, error);
+        && kept_create(run, &paths->places, error) && take_inventory(run, paths, &foreign, error)
+        && copy_workspace(run, &foreign, is_full_copy, error) && kept_save(run, error);
+    text_free(&foreign);
     if (!ephemeral->is_saved)
         return fail_within(error, "cannot start an ephemeral run");
     if (!run->is_overlay)

@@ -10,7 +10,7 @@
 #include "lib/base/file.h"
 #include "lib/base/memory.h"
 #include "lib/base/random.h"
-#include "lib/process/process.h"
+#include "lib/process/helper.h"
 
 enum { ID_SIZE = 8, RECORD_LIMIT = 1 << 20, ABANDONED_AFTER_SECONDS = 60 };
 
@@ -22,6 +22,7 @@ static void set_id(struct kept_run *run, const struct places *places, uint32_t n
     run->id = format_string("%0*x", ID_SIZE, number);
     run->folder = format_string("%s/%s", real ? real : named, run->id);
     run->copies = format_string("%s/live", run->folder);
+    run->user_home = copy_string(places->home);
     free(real);
     free(named);
 }
@@ -43,14 +44,30 @@ bool kept_lock(struct kept_run *run, struct error *error)
                                 : fail_errno(error, "cannot lock %s", run->folder);
 }
 
-static bool read_part(const struct kept_run *run, const char *name, size_t limit, struct text *content,
-                      struct error *error)
+bool kept_delegate(ephemeral_job *act, struct job job, struct confinement *confinement, struct text *answer,
+                   struct error *error)
 {
-    char *path = format_string("%s/%s", run->folder, name);
-    bool is_read = file_read(path, limit, content, error);
+    int kept[] = {job.run->lock, job.alive};
 
-    free(path);
-    return is_read;
+    confinement->home = job.run->user_home;
+    confinement->walks_folders = true;
+
+    bool done =
+        helper_do(&(struct helper_job){act, &job, confinement, {kept, job.alive ? 2 : 1}}, answer, error);
+    confinement_free(confinement);
+    return done;
+}
+
+/* The helper can only empty it. */
+static bool remove_folder(struct kept_run *run, const char *path)
+{
+    struct confinement confinement = {0};
+
+    if (access(path, F_OK) != 0)
+        return true;
+    strings_add(&confinement.writable, path);
+    BEST_EFFORT(kept_delegate(job_empty_folder, (struct job){run, .folder = path}, &confinement, NULL, NULL));
+    return rmdir(path) == 0 || errno == ENOENT;
 }
 
 static bool write_part(const struct kept_run *run, const char *name, const struct text *content,
@@ -74,9 +91,7 @@ bool kept_save(const struct kept_run *run, struct error *error)
     for (size_t i = 0; i < run->trees.count; i++)
         text_printf(&record, "%s%c", run->trees.items[i], 0);
 
-    bool saved = write_part(run, "original", &run->original.records, error)
-        && write_part(run, "copied", &run->copied.records, error)
-        && write_part(run, "record", &record, error);
+    bool saved = write_part(run, "record", &record, error);
     text_free(&record);
     return saved;
 }
@@ -85,43 +100,36 @@ static void take_record(struct kept_run *run, struct cursor record)
 {
     char **const fields[] = {&run->project, &run->command, &run->workspace};
     struct cursor word;
-    struct stat status;
 
     run->is_overlay = cursor_take_item(&record, '\0', &word) && cursor_equals(word, "overlay");
     for (size_t i = 0; i < COUNT_OF(fields); i++)
         *fields[i] = cursor_take_item(&record, '\0', &word) && word.size ? cursor_copy(word) : NULL;
     while (cursor_take_item(&record, '\0', &word))
         strings_adopt(&run->trees, cursor_copy(word));
-
-    char *path = format_string("%s/record", run->folder);
-    run->started = stat(path, &status) == 0 ? status.st_mtime : 0;
-    free(path);
 }
 
 bool kept_read(struct kept_run *run, const struct places *places, const char *id, struct error *error)
 {
     struct cursor typed = cursor_trim(cursor_of(id));
     struct text record = {0};
+    struct stat status;
     uint64_t number;
 
     if (typed.size != ID_SIZE || !cursor_to_number(typed, 16, UINT32_MAX, &number))
         return fail(error, "\"%.40s\" is not the id of an ephemeral run; dsh-airlock --kept lists them", id);
     set_id(run, places, (uint32_t)number);
 
-    bool is_read = read_part(run, "record", RECORD_LIMIT, &record, error);
+    char *path = format_string("%s/record", run->folder);
+    bool is_read = file_read(path, RECORD_LIMIT, &record, error);
     if (!is_read && errno == ENOENT)
         fail(error, "no ephemeral run %s is kept; dsh-airlock --kept lists them", run->id);
     take_record(run, text_cursor(&record));
+    run->started = stat(path, &status) == 0 ? status.st_mtime : 0;
+    free(path);
     text_free(&record);
     return is_read
         && ((run->command && run->workspace && run->trees.count)
             || fail(error, "the record of %s is damaged; its files are in %s", run->id, run->folder));
-}
-
-bool kept_read_inventories(struct kept_run *run, struct error *error)
-{
-    return read_part(run, "original", SIZE_MAX / 2, &run->original.records, error)
-        && read_part(run, "copied", SIZE_MAX / 2, &run->copied.records, error);
 }
 
 /* A launcher that was killed while it made or removed a copy leaves a folder with no record. */
@@ -137,7 +145,7 @@ static void clear_abandoned(const struct places *places)
         if (!kept_read(&run, places, ids.items[i], NULL) && run.folder && stat(run.folder, &status) == 0
             && status.st_mtime < time(NULL) - ABANDONED_AFTER_SECONDS && kept_lock(&run, NULL)
             && faccessat(run.lock, "record", F_OK, 0) != 0 && errno == ENOENT)
-            path_remove_tree(run.folder);
+            remove_folder(&run, run.folder);
         kept_free(&run);
     }
     strings_free(&ids);
@@ -156,7 +164,12 @@ bool kept_create(struct kept_run *run, const struct places *places, struct error
     bool made = folder_make(parent, error)
         && (mkdir(run->folder, 0700) == 0 || fail_errno(error, "cannot make the folder %s", run->folder));
     free(parent);
-    return made && kept_lock(run, error);
+    if (!made || !kept_lock(run, error))
+        return false;
+
+    /* A helper can make no name beside the record. */
+    return write_part(run, "original", &(struct text){0}, error)
+        && write_part(run, "copied", &(struct text){0}, error);
 }
 
 bool kept_close_copy(struct kept_run *run, struct error *error)
@@ -166,16 +179,18 @@ bool kept_close_copy(struct kept_run *run, struct error *error)
     replace_string(&run->copies, format_string("%s/kept", run->folder));
 
     char *scratch = format_string("%s/scratch", run->folder);
-    path_remove_tree(scratch);
+    remove_folder(run, scratch);
     free(scratch);
     return true;
 }
 
-bool kept_remove(const struct kept_run *run, struct error *error)
+bool kept_remove(struct kept_run *run, struct error *error)
 {
     unlinkat(run->lock, "record", 0);
-    path_remove_tree(run->folder);
-    return access(run->folder, F_OK) != 0
+
+    bool is_gone = remove_folder(run, run->folder);
+    unlinkat(run->lock, "record", 0); /* the helper could have made one */
+    return is_gone
         || fail(error, "some of %s could not be deleted; remove that folder yourself", run->folder);
 }
 
@@ -190,6 +205,5 @@ void kept_free(struct kept_run *run)
     free(run->command);
     free(run->workspace);
     strings_free(&run->trees);
-    inventory_free(&run->original);
-    inventory_free(&run->copied);
+    free(run->user_home);
 }

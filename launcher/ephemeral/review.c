@@ -1,13 +1,14 @@
 #include "launcher/ephemeral/review.h"
 
 #include <string.h>
+#include <unistd.h>
 
-#include "launcher/ephemeral/apply.h"
-#include "launcher/ephemeral/diff.h"
-#include "launcher/ephemeral/listing.h"
+#include "launcher/ephemeral/disk.h"
 #include "launcher/git/checkout.h"
 #include "launcher/os/terminal.h"
 #include "launcher/paths/choose.h"
+#include "launcher/workspace/guard.h"
+#include "launcher/workspace/scope_choice.h"
 #include "lib/base/memory.h"
 
 enum outcome { OUTCOME_KEEP, OUTCOME_APPLY, OUTCOME_DROP, OUTCOME_DIFF };
@@ -22,12 +23,6 @@ static enum outcome ask_outcome(void)
         words, COUNT_OF(words));
 }
 
-struct review {
-    struct kept_run *run;
-    struct run_paths paths; /* of the real workspace */
-    struct changes changes;
-};
-
 /* If the run was given a repository with --git-dir, so is its review, while the workspace still leads there.
  */
 static const char *git_dir_of(const struct kept_run *run)
@@ -40,59 +35,61 @@ static const char *git_dir_of(const struct kept_run *run)
     return leads_there ? last : NULL;
 }
 
-/* Free the review whatever the result. */
-static bool review_open(struct review *review, struct kept_run *run, struct error *error)
+/* Finds the paths of the real workspace. Free them whatever the result. */
+static bool review_open(struct run_paths *paths, struct kept_run *run, struct error *error)
 {
-    *review = (struct review){run};
-    return kept_close_copy(run, error)
-        && run_paths_choose(&review->paths,
-                            &(struct paths_choice){.project = run->project,
-                                                   .workspace = run->workspace,
-                                                   .git_dir = git_dir_of(run)},
-                            error)
-        && (strcmp(review->paths.boundary.workspace, run->workspace) == 0
-            || fail(error, "%s now leads to another folder; put the workspace back first", run->workspace))
-        && changes_find(&review->changes, run, &review->paths.boundary, error);
+    struct paths_choice choice = {
+        .project = run->project, .workspace = run->workspace, .git_dir = git_dir_of(run)};
+
+    *paths = (struct run_paths){0};
+    if (!kept_close_copy(run, error))
+        return false;
+    if (!run_paths_choose(paths, &choice, error))
+        return false;
+    return strcmp(paths->boundary.workspace, run->workspace) == 0
+        || fail(error, "%s now leads to another folder; put the workspace back first", run->workspace);
 }
 
-static void review_free(struct review *review)
+/* What is tracked bears on what is protected, even where the repository was not copied. */
+static void add_index(struct scope *scope, const struct boundary *boundary)
 {
-    changes_free(&review->changes);
-    run_paths_free(&review->paths);
-}
+    struct git_checkout checkout;
+    struct strings files = {0};
 
-static void add_count(struct text *text, size_t count)
-{
-    text_printf(text, "%zu change%s", count, count == 1 ? "" : "s");
-}
-
-static void add_held(struct text *text, const struct changes *changes)
-{
-    size_t held = changes_count_held(changes);
-
-    if (!held)
+    if (!git_checkout_open(&checkout, scope->workspace))
         return;
-    add_count(text, held);
-    text_printf(text, " %s held back:\n", held == 1 ? "is" : "are");
-    listing_add(text, changes, true);
+    strings_printf(&files, "%s/index", checkout.git_folder);
+    strings_printf(&files, "%s/commondir", checkout.git_folder);
+    strings_printf(&files, "%s/config", checkout.common);
+    for (size_t i = 0; i < files.count; i++)
+        scope_add_outside_file(scope, boundary, files.items[i]);
+    strings_free(&files);
+    git_checkout_free(&checkout);
 }
 
-static void tell_text(struct text *text)
+/* The copy is writable since the box may have locked its files. Only an apply writes a real tree, and a
+ * repository only while it is the workspace's. */
+static bool delegate(ephemeral_job *act, struct job job, struct text *answer, struct error *error)
 {
-    tell_user("%s", text_string(text));
-    text_free(text);
-}
+    const struct kept_run *run = job.run;
+    struct confinement confinement = {.copies_files = true, .program = act == job_diff ? DIFF_PROGRAM : NULL};
+    struct scope scope;
 
-static void tell_changes(const struct review *review)
-{
-    struct text text = {0};
-
-    text_printf(&text, "ephemeral run %s made ", review->run->id);
-    add_count(&text, review->changes.count);
-    text_add(&text, " to its copy:\n");
-    listing_add(&text, &review->changes, false);
-    add_held(&text, &review->changes);
-    tell_text(&text);
+    scope_find(&scope, job.boundary);
+    add_index(&scope, job.boundary);
+    strings_add_all(&confinement.readable, &scope.outside_files);
+    strings_add_all(&confinement.readable, &run->trees);
+    strings_printf(&confinement.readable, "%s/original", run->folder);
+    strings_printf(&confinement.readable, "%s/copied", run->folder);
+    strings_add(&confinement.writable, run->copies);
+    if (act == job_diff)
+        strings_add(&confinement.writable, "/dev/null");
+    if (act == job_apply)
+        strings_add(&confinement.writable, run->workspace);
+    if (act == job_apply && scope.shared_repository && strings_contain(&run->trees, scope.shared_repository))
+        strings_add(&confinement.writable, scope.shared_repository);
+    scope_free(&scope);
+    return kept_delegate(act, job, &confinement, answer, error);
 }
 
 static void tell_kept(const char *id)
@@ -102,30 +99,82 @@ static void tell_kept(const char *id)
               id, id, id);
 }
 
-static bool apply(struct review *review, bool *is_whole, struct error *error)
+/* Afterwards the workspace is checked as after any run. If this process is killed, the watchdog waits for the
+ * helper's end of a channel that carries nothing: with the watchdog's own, the helper could call off the
+ * check. */
+static bool apply_guarded(struct job job, struct text *answer, struct text *notes, struct error *error)
 {
-    const struct kept_run *run = review->run;
-    struct text text = {0}, notes = {0};
-    bool is_safe = apply_changes(&review->changes, &review->paths.boundary, &notes, error);
-    size_t held = changes_count_held(&review->changes);
+    struct guard guard = {0};
+    int ends[2];
 
-    text_add(&text, "applied ");
-    add_count(&text, review->changes.count - held);
-    text_printf(&text, " of ephemeral run %s to ", run->id);
-    text_add_printable(&text, cursor_of(run->workspace));
-    text_printf(&text, "\n%s", text_string(&notes));
-    add_held(&text, &review->changes);
-    if (held) {
+    if (!process_channel(ends, error))
+        return false;
+    job.alive = ends[1];
+
+    /* No box runs here, so nothing is out of its reach. */
+    bool done =
+        guard_scan(&guard, job.boundary, (struct watchdog_task){.terms.protects_nothing = true}, error);
+    done = done && guard_arm(&guard, false, ends[0], error);
+    done = done && delegate(job_apply, job, answer, error);
+    guard_finish(&guard, notes);
+    guard_free(&guard);
+    close(ends[0]);
+    close(ends[1]);
+    return done;
+}
+
+/* Returns whether all was applied. */
+static bool tell_applied(const struct kept_run *run, struct cursor held, const struct text *notes)
+{
+    struct text text = {0};
+    struct cursor heading = cursor_of("the apply did not finish");
+
+    cursor_take_until(&held, "\n", &heading);
+    text_printf(&text, "%.*s\n%s%.*s", CURSOR_FORMAT(heading), text_string(notes), CURSOR_FORMAT(held));
+    if (held.size) {
         text_add(&text, "The run's versions stay in ");
         text_add_printable(&text, cursor_of(run->copies));
         text_add_printable(&text, cursor_of(run->workspace));
         text_printf(&text, "\nSee them with --diff %s, take what you need, and then --drop %s", run->id,
                     run->id);
     }
-    tell_text(&text);
+    tell_user("%s", text_string(&text));
+    text_free(&text);
+    return !held.size;
+}
+
+bool review_apply(struct kept_run *run, bool *is_whole, struct error *error)
+{
+    struct run_paths paths;
+    struct text answer = {0}, notes = {0};
+    bool done = review_open(&paths, run, error)
+        && apply_guarded((struct job){run, &paths.boundary}, &answer, &notes, error);
+
+    if (done || notes.size)
+        *is_whole = tell_applied(run, text_cursor(&answer), &notes);
+    for (size_t i = 0; done && i < run->trees.count; i++)
+        done = disk_flush(run->trees.items[i], error);
+    text_free(&answer);
     text_free(&notes);
-    *is_whole = !held;
-    return is_safe && (held || kept_remove(run, error));
+    run_paths_free(&paths);
+    return done && (!*is_whole || kept_remove(run, error));
+}
+
+/* For the jobs that change no real tree. */
+static bool look(ephemeral_job *act, struct kept_run *run, FILE *out, struct text *answer,
+                 struct error *error)
+{
+    struct run_paths paths;
+    bool done = review_open(&paths, run, error)
+        && delegate(act, (struct job){run, &paths.boundary, .out = out}, answer, error);
+
+    run_paths_free(&paths);
+    return done;
+}
+
+bool review_diff(struct kept_run *run, struct error *error)
+{
+    return look(job_diff, run, stdout, NULL, error);
 }
 
 bool review_drop(struct kept_run *run, struct error *error)
@@ -136,55 +185,35 @@ bool review_drop(struct kept_run *run, struct error *error)
     return true;
 }
 
-/* The user may have thought for a while, so what is applied is looked up afresh. */
-static bool follow_answer(struct review *review, struct error *error)
+static bool follow_answer(struct kept_run *run, struct error *error)
 {
     enum outcome outcome;
     bool is_whole;
 
     while ((outcome = ask_outcome()) == OUTCOME_DIFF)
-        if (!diff_print(&review->changes, stderr, error))
+        if (!look(job_diff, run, stderr, NULL, error))
             tell_user("%s", error->text);
     if (outcome == OUTCOME_KEEP)
-        tell_kept(review->run->id);
+        tell_kept(run->id);
     return outcome == OUTCOME_KEEP
-        || (outcome == OUTCOME_APPLY ? review_apply(review->run, &is_whole, error)
-                                     : review_drop(review->run, error));
+        || (outcome == OUTCOME_APPLY ? review_apply(run, &is_whole, error) : review_drop(run, error));
 }
 
 bool review_at_end(struct kept_run *run, bool asks, struct error *error)
 {
-    struct review review;
-    bool done = review_open(&review, run, error);
+    struct text listing = {0};
 
-    if (done && !review.changes.count) {
+    if (!look(job_list, run, NULL, &listing, error))
+        return false;
+    if (!listing.size) {
+        text_free(&listing);
         tell_user("ephemeral run %s changed nothing, and is gone", run->id);
-        done = kept_remove(run, error);
-    } else if (done) {
-        tell_changes(&review);
-        if (asks)
-            done = follow_answer(&review, error);
-        else
-            tell_kept(run->id);
+        return kept_remove(run, error);
     }
-    review_free(&review);
-    return done;
-}
-
-bool review_apply(struct kept_run *run, bool *is_whole, struct error *error)
-{
-    struct review review;
-    bool done = review_open(&review, run, error) && apply(&review, is_whole, error);
-
-    review_free(&review);
-    return done;
-}
-
-bool review_diff(struct kept_run *run, struct error *error)
-{
-    struct review review;
-    bool done = review_open(&review, run, error) && diff_print(&review.changes, stdout, error);
-
-    review_free(&review);
-    return done;
+    tell_user("%s", listing.data);
+    text_free(&listing);
+    if (asks)
+        return follow_answer(run, error);
+    tell_kept(run->id);
+    return true;
 }

@@ -1,21 +1,17 @@
 #include "launcher/home/user_files.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <stdio.h>
 #include <string.h>
-#include <unistd.h>
 
-#include "launcher/ephemeral/entry.h"
+#include "launcher/home/confined/placing.h"
 #include "launcher/os/walk.h"
 #include "launcher/paths/homes.h"
 #include "lib/base/file.h"
 #include "lib/base/memory.h"
 #include "lib/base/profile.h"
-#include "lib/base/random.h"
-#include "lib/process/process.h"
+#include "lib/process/helper.h"
 
-enum { COPY_LIMIT = 4 << 20 };
+enum { COPY_LIMIT = 4 << 20, NAMED_FILE_LIMIT = 100 /* Seatbelt's profile must stay small */ };
 
 /* The fake home at one moment. Each entry is "VERSION/NAME" and a NUL, with folders before what they hold. */
 struct listing {
@@ -25,9 +21,6 @@ struct listing {
     struct text entries;
     char *unseen;
 };
-
-/* A version starts with one of these. */
-enum { AS_FOLDER = 'd', AS_COPY = 'f', AS_LINK = 'l' };
 
 /* dsh writes in its profiles while it composes them, so those are copied. */
 static char choose_form(const struct listing *listing, const char *path, const struct stat *status)
@@ -87,12 +80,6 @@ static bool list_files(const struct run_paths *paths, struct text *entries, stru
     return is_whole;
 }
 
-/* With the slash that it starts with. */
-static const char *name_of(const char *entry)
-{
-    return strchr(entry, '/');
-}
-
 /* The table leads from each name to its entry. */
 static void split(const struct text *listing, struct strings *entries, struct table *by_name)
 {
@@ -106,92 +93,68 @@ static void split(const struct text *listing, struct strings *entries, struct ta
     }
 }
 
-/* A folder stays while the box has files in it. */
-static bool remove_entry(const struct run_paths *paths, const char *entry, struct error *error)
-{
-    char *path = format_string("%s%s", paths->boundary.home, name_of(entry));
-    bool done = path_remove(path, *entry == AS_FOLDER ? AT_REMOVEDIR : 0) || errno != EACCES
-        || fail_errno(error, "cannot remove %s", path);
-
-    free(path);
-    return done;
-}
-
-/* Another start may be doing the same, so a file appears in one step. Sets errno. */
-static bool place(char form, const char *source, int folder, const char *name)
-{
-    mode_t mode = (mode_t)entry_stamp(source).mode;
-
-    if (!mode)
-        return true; /* it has gone meanwhile */
-    if (form == AS_FOLDER) {
-        unlinkat(folder, name, 0);
-        return entry_copy(NULL, mode, folder, name) || errno == EEXIST;
-    }
-
-    char *token = random_token(), *draft = format_string(".airlock-%s", token);
-    bool done =
-        (form == AS_LINK ? symlinkat(source, folder, draft) == 0 : entry_copy(source, mode, folder, draft))
-        && renameat(folder, draft, folder, name) == 0;
-    int cause = errno;
-
-    unlinkat(folder, draft, 0);
-    free(draft);
-    free(token);
-    errno = cause;
-    return done;
-}
-
 /* What the box has made of a copy stays, unless it has removed it. A power cut can leave a copy empty. */
-static bool is_in_place(const char *entry, const char *path)
+static bool is_in_place(const char *entry, const char *home)
 {
-    struct stamp found = entry_stamp(path);
+    char *path = format_string("%s%s", home, name_of(entry));
+    struct stat status;
+    bool exists = path_status(path, &status);
 
-    return *entry == AS_FOLDER ? S_ISDIR(found.mode)
-                               : found.size || (found.mode && cursor_starts_with(cursor_of(entry), "f 0 "));
-}
-
-static bool put_entry(const struct run_paths *paths, const char *entry, bool is_known, struct error *error)
-{
-    char *source = format_string("%s%s", paths->boundary.fake_home, name_of(entry));
-    char *path = format_string("%s%s", paths->boundary.home, name_of(entry));
-    bool done = is_known && is_in_place(entry, path);
-
-    if (!done) {
-        int folder = path_open_parent(path);
-
-        done = (folder >= 0 && place(*entry, source, folder, path_name(path)))
-            || fail_errno(error, "cannot copy %s to %s; fix or remove one of the two", source, path);
-        descriptor_close(&folder);
-    }
     free(path);
-    free(source);
-    return done;
+    if (!exists)
+        return false;
+    return *entry == AS_FOLDER ? S_ISDIR(status.st_mode)
+                               : status.st_size || cursor_starts_with(cursor_of(entry), "f 0 ");
 }
 
-static bool bring_in_step(const struct run_paths *paths, const struct text *earlier,
-                          const struct text *present, struct error *error)
+static void find_work(struct placing *placing, const struct text *earlier, const struct text *present)
 {
     struct strings then = {0}, now = {0};
     struct table then_by_name = {0}, now_by_name = {0};
-    bool done = true;
 
     split(earlier, &then, &then_by_name);
     split(present, &now, &now_by_name);
-    for (size_t i = then.count; done && i-- > 0;) {
+    for (size_t i = then.count; i-- > 0;) {
         const char *entry = then.items[i], *successor = table_get(&now_by_name, cursor_of(name_of(entry)));
 
-        done = (successor && *successor == *entry) || remove_entry(paths, entry, error);
+        if (!successor || *successor != *entry)
+            strings_add(&placing->to_remove, entry);
     }
-    for (size_t i = 0; done && i < now.count; i++) {
+    for (size_t i = 0; i < now.count; i++) {
         const char *entry = now.items[i], *known = table_get(&then_by_name, cursor_of(name_of(entry)));
 
-        done = put_entry(paths, entry, known && strcmp(known, entry) == 0, error);
+        if (!known || strcmp(known, entry) != 0 || !is_in_place(entry, placing->boundary->home))
+            strings_add(&placing->to_put, entry);
     }
     strings_free(&then);
     strings_free(&now);
     table_free(&then_by_name, NULL);
     table_free(&now_by_name, NULL);
+}
+
+/* Most starts find nothing to do, and start no helper. */
+static bool bring_in_step(const struct boundary *boundary, const struct text *earlier,
+                          const struct text *present, struct error *error)
+{
+    struct placing placing = {boundary};
+    struct confinement confinement = {boundary->user_home, .walks_folders = true, .copies_files = true};
+
+    find_work(&placing, earlier, present);
+    strings_add(&confinement.writable, boundary->home);
+    for (size_t i = 0; i < placing.to_put.count; i++)
+        if (*placing.to_put.items[i] == AS_COPY)
+            strings_printf(&confinement.readable, "%s%s", boundary->fake_home,
+                           name_of(placing.to_put.items[i]));
+    if (confinement.readable.count > NAMED_FILE_LIMIT) {
+        strings_free(&confinement.readable);
+        strings_add(&confinement.readable, boundary->fake_home);
+    }
+
+    bool done = (!placing.to_remove.count && !placing.to_put.count)
+        || helper_do(&(struct helper_job){placing_run, &placing, &confinement}, NULL, error);
+    strings_free(&placing.to_remove);
+    strings_free(&placing.to_put);
+    confinement_free(&confinement);
     return done;
 }
 
@@ -200,7 +163,7 @@ bool user_files_update(const struct run_paths *paths, struct error *error)
     char *record = format_string("%s/" HOME_RECORDS "/user-files", paths->boundary.home);
     struct text earlier = {0}, present = {0};
     bool done = (file_read(record, SIZE_MAX / 2, &earlier, error) || errno == ENOENT)
-        && list_files(paths, &present, error) && bring_in_step(paths, &earlier, &present, error)
+        && list_files(paths, &present, error) && bring_in_step(&paths->boundary, &earlier, &present, error)
         && (cursors_equal(text_cursor(&earlier), text_cursor(&present))
             || file_replace(record, text_cursor(&present), 0600, error));
 

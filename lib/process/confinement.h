@@ -12,6 +12,7 @@ struct confinement {
     const char *home;        /* the user's */
     struct strings readable; /* files and folders */
     struct strings writable; /* folders */
+    bool copies_files;       /* it may make links where it writes, and set owners and times */
     bool has_network;
     bool walks_folders;  /* it may list any folder, make folders where it writes, and change modes */
     bool follows_paths;  /* it may pass through any folder, as launcher/os/path.h does; on Linux all may */

@@ -26,6 +26,8 @@ static void add_words(const struct confinement *confinement, const char *prefix,
     struct strings keywords = {0};
 
     strings_add(&keywords, prefix);
+    if (confinement->copies_files)
+        strings_printf(&keywords, "%s-copy", prefix);
     if (confinement->has_network)
         strings_printf(&keywords, "%s-network", prefix);
     if (confinement->walks_folders)

@@ -6,6 +6,13 @@
 
 #include "lib/base/memory.h"
 
+static void wipe_variables(void)
+{
+    for (char **variable = environ; *variable; variable++)
+        if (!cursor_starts_with(cursor_of(*variable), "PATH="))
+            wipe(*variable, strlen(*variable));
+}
+
 static void isolate(int channel)
 {
     int nowhere = open("/dev/null", O_RDWR);
@@ -14,9 +21,7 @@ static void isolate(int channel)
         if (dup2(nowhere, fd) < 0)
             _exit(EXIT_NO_BOX);
     fcntl(channel, F_SETFD, FD_CLOEXEC);
-    for (char **variable = environ; *variable; variable++)
-        if (!cursor_starts_with(cursor_of(*variable), "PATH="))
-            wipe(*variable, strlen(*variable));
+    wipe_variables();
 }
 
 static _Noreturn void become_helper(const struct helper_task *task, int channel)
@@ -91,6 +96,7 @@ static void do_job(void *owner, int channel)
     struct text answer = {0};
     struct error error;
 
+    wipe_variables();
     if (job->run(job->owner, &answer, &error))
         MESSAGE_SEND(channel, MESSAGE_READY, with_text("text", text_string(&answer)));
     else

@@ -165,3 +165,12 @@ test('a folder too deep to search stops the start, or the apply, and is named', 
   assert.match(stderr, /cannot copy .*, which lies too deep/);
   assert.deepEqual([status, user.runFolders()], [2, [id]]);
 });
+
+test('a tracked .env is applied even where the repository lies outside and was not copied', async (t) => {
+  const user = createEphemeralUser(t);
+  await user.outside('git init -q --separate-git-dir ../apart; echo A=1 >.env; git add .env; git commit -qm First');
+  const { id } = await user.ephemeral('echo A=2 >.env');
+
+  await user.apply(id);
+  assert.equal(user.read('.env'), 'A=2\n');
+});

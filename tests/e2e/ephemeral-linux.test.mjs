@@ -12,10 +12,20 @@ import { enter, startWeb } from './support/web.mjs';
 
 const RENAME = '?renameat,?renameat2';
 
-function startApply(user, id, calls, injection) {
-  const words = ['-D', '-o', join(user.home, 'trace'), '-e', `inject=${calls}:${injection}`];
+function startApply(user, id, calls, injection, action = '--apply') {
+  const words = ['-D', '-f', '-o', join(user.home, 'trace'), '-e', `inject=${calls}:${injection}`];
   // LeakSanitizer cannot work under a tracer.
-  return user.start('strace', [...words, LAUNCHER, '--apply', id], { env: { ASAN_OPTIONS: 'detect_leaks=0' } });
+  return user.start('strace', [...words, LAUNCHER, action, id], { env: { ASAN_OPTIONS: 'detect_leaks=0' } });
+}
+
+/** Resolves once the helper that applies has stopped, just before it replaces its first file. */
+async function startStoppedApply(user, id) {
+  const apply = startApply(user, id, 'fchownat', 'signal=STOP:when=1');
+  const [, helper] = await waitFor('it to stop', () => {
+    const hasTrace = readdirSync(user.home).includes('trace');
+    return hasTrace && /^(\d+) +--- stopped by SIGSTOP/m.exec(readFileSync(join(user.home, 'trace'), 'utf8'));
+  });
+  return { apply, resume: () => process.kill(Number(helper), 'SIGCONT') };
 }
 
 /** Hands the user's home to one whom modes bind, even if the tests run as root. */
@@ -119,14 +129,16 @@ test('an apply that is killed, or fills the disk, loses nothing, and the next on
     await user.outside('git rev-list --objects HEAD');
   };
 
-  const full = await startApply(user, id, RENAME, 'error=ENOSPC:when=2+').ended();
+  const full = await startApply(user, id, 'fchmod', 'error=ENOSPC').ended();
   assert.match(full.stderr, /No space left on device/);
   assert.equal(full.status, 1);
   await assertSound();
 
-  // Its first rename closes the copy. So each attempt gets one file further.
+  // The helper dies at its second rename. So each attempt gets one file further.
   let kills = 0;
-  for (; (await startApply(user, id, RENAME, 'signal=KILL:when=3').ended()).signal; kills++) await assertSound();
+  for (; /ended early/.test((await startApply(user, id, RENAME, 'signal=KILL:when=2').ended()).stderr); kills++) {
+    await assertSound();
+  }
   assert.ok(kills > 5);
   assert.equal(await user.outside('git status -s; git rev-parse HEAD; find . -name ".airlock-*"'), stdout);
   assert.deepEqual(user.runFolders(), []);
@@ -137,7 +149,7 @@ test('a renamed file keeps its old name if the new one cannot be written', async
   await user.outside('echo 1 >a');
   const { id } = await user.ephemeral('mv a b');
 
-  assert.equal((await startApply(user, id, RENAME, 'error=ENOSPC:when=2+').ended()).status, 1);
+  assert.equal((await startApply(user, id, 'fchmod', 'error=ENOSPC').ended()).status, 1);
   assert.deepEqual(readdirSync(user.workspace), ['a']);
 });
 
@@ -146,8 +158,23 @@ test('an apply that is killed is still followed by the search for hooks', async 
   const { id } = await user.ephemeral('mkdir -p b/objects b/refs b/hooks; touch b/hooks/pre-commit z');
   user.write('work/b/HEAD', 'ref: refs/heads/main\n');
 
-  const { stderr } = await startApply(user, id, RENAME, 'signal=KILL:when=3').ended();
-  assert.match(stderr, /was killed[^]*b\/hooks\/pre-commit: a new hook/);
+  const { stderr } = await startApply(user, id, RENAME, 'signal=KILL:when=2').ended();
+  assert.match(stderr, /did not finish[^]*b\/hooks\/pre-commit: a new hook/);
+});
+
+test('if only the launcher is killed, the run stays locked and the search waits for the helper', async (t) => {
+  const user = createEphemeralUser(t);
+  await user.outside('echo 1 >a');
+  const { id } = await user.ephemeral('echo 2 >a; mkdir -p b/objects b/refs b/hooks; touch b/hooks/pre-commit');
+  user.write('work/b/HEAD', 'ref: refs/heads/main\n');
+
+  const { apply, resume } = await startStoppedApply(user, id);
+  const ended = apply.stop('SIGKILL');
+  await waitFor('it to die', () => /killed by SIGKILL/.test(user.read('../trace')));
+  const drop = await user.launcher(['--drop', id]);
+  resume();
+  assert.match(drop.stderr, /is in use/);
+  assert.match((await ended).stderr, /was killed[^]*b\/hooks\/pre-commit: a new hook/);
 });
 
 test('a file that changes on either side in the middle of an apply is held back', async (t) => {
@@ -155,13 +182,19 @@ test('a file that changes on either side in the middle of an apply is held back'
   await user.outside('echo 1 | tee a b c');
   const { id } = await user.ephemeral('echo box | tee a b; rm c');
 
-  const apply = startApply(user, id, 'clone', 'signal=STOP:when=1');
-  await waitFor('it to stop', () => {
-    const hasTrace = readdirSync(user.home).includes('trace');
-    return hasTrace && readFileSync(join(user.home, 'trace'), 'utf8').includes('stopped by SIGSTOP');
-  });
+  const { apply, resume } = await startStoppedApply(user, id);
   await user.outside(`echo outside | tee a c ${user.state}/ephemeral/${id}/kept${user.workspace}/b`);
-  const { status, stderr } = await apply.stop('SIGCONT');
+  resume();
+  const { status, stderr } = await apply.ended();
   assert.deepEqual([status, ...['a', 'b', 'c'].map(user.read)], [1, 'outside\n', '1\n', 'outside\n']);
   assert.match(stderr, /b: the copy changed after it was listed/);
+});
+
+test('a diff that fails is not taken for no difference', async (t) => {
+  const user = createEphemeralUser(t);
+  const { id } = await user.ephemeral('echo 1 >a');
+
+  const { status, stderr } = await startApply(user, id, 'execve', 'error=EACCES', '--diff').ended();
+  assert.match(stderr, /diff failed, so not every change is shown/);
+  assert.equal(status, 2);
 });

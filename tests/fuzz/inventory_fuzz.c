@@ -1,7 +1,7 @@
 /* Whatever an inventory's file holds, its items come out in order, and can be found. */
 #include <stdlib.h>
 
-#include "launcher/ephemeral/inventory.h"
+#include "launcher/ephemeral/confined/inventory.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

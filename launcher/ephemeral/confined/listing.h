@@ -1,7 +1,7 @@
 /* A run's changes for people to read. The box chose the names, so they are made printable. */
 #pragma once
 
-#include "launcher/ephemeral/changes.h"
+#include "launcher/ephemeral/confined/changes.h"
 
 /* One line that says what became of the entry, and why it is held back if it is. */
 void listing_add_change(struct text *text, const struct changes *changes, const struct change *change);

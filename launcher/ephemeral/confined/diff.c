@@ -1,16 +1,15 @@
-#include "launcher/ephemeral/diff.h"
+#include "launcher/ephemeral/confined/diff.h"
 
 #include <string.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
-#include "launcher/ephemeral/entry.h"
-#include "launcher/ephemeral/listing.h"
+#include "launcher/ephemeral/confined/entry.h"
+#include "launcher/ephemeral/confined/jobs.h"
+#include "launcher/ephemeral/confined/listing.h"
 #include "lib/base/file.h"
 #include "lib/base/memory.h"
 #include "lib/process/process.h"
-
-/* Not the one on PATH, where a box may have been granted a folder. */
-#define PROGRAM "/usr/bin/diff"
 
 enum { FILE_LIMIT = 8 << 20, OUTPUT_LIMIT = 8 * FILE_LIMIT };
 
@@ -25,15 +24,23 @@ static void add_operand(const char *path, struct strings *words, struct descript
         strings_add(words, "/dev/null");
 }
 
+/* Status 1 says that the files differ. */
+static bool ends_well(pid_t pid)
+{
+    int status;
+
+    return waitpid(pid, &status, 0) == pid && WIFEXITED(status) && WEXITSTATUS(status) <= 1;
+}
+
 static bool run_diff(const char *real, const char *source, struct text *output, struct error *error)
 {
     struct strings words = {0};
-    struct process process = {.environment = (char *[]){NULL}, .folder = "/"};
+    struct process process = {.environment = (char *[]){NULL}};
     int ends[2];
 
     if (pipe(ends) != 0)
         return fail_errno(error, "cannot make a pipe");
-    strings_add(&words, PROGRAM);
+    strings_add(&words, DIFF_PROGRAM);
     strings_add(&words, "-u");
     add_operand(real, &words, &process.kept);
     add_operand(source, &words, &process.kept);
@@ -45,7 +52,8 @@ static bool run_diff(const char *real, const char *source, struct text *output, 
 
     bool ran = pid > 0 && file_read_descriptor(ends[0], "the output of diff", OUTPUT_LIMIT, output, error);
     close(ends[0]);
-    process_wait(&pid);
+    if (pid > 0 && !ends_well(pid) && ran)
+        ran = fail(error, DIFF_PROGRAM " failed, so not every change is shown");
     descriptors_close(&process.kept);
     strings_free(&words);
     return ran;
@@ -94,10 +102,11 @@ static bool add_difference(struct text *text, const struct changes *changes, con
 /* Git's own files come last. Of those, its objects and sample hooks are only counted. */
 bool diff_print(const struct changes *changes, FILE *out, struct error *error)
 {
-    bool printed = access(PROGRAM, X_OK) == 0 || fail(error, "there is no " PROGRAM "; install diffutils");
+    bool printed =
+        access(DIFF_PROGRAM, X_OK) == 0 || fail(error, "there is no " DIFF_PROGRAM "; install diffutils");
     size_t left_out = 0;
 
-    for (size_t i = 0; printed && i < 2 * changes->count; i++) {
+    for (size_t i = 0; printed && !ferror(out) && i < 2 * changes->count; i++) {
         const struct change *change = &changes->items[i < changes->count ? i : i - changes->count];
         bool is_git_s = change->repository_size > 0;
         struct text text = {0};
@@ -115,5 +124,6 @@ bool diff_print(const struct changes *changes, FILE *out, struct error *error)
     }
     if (left_out)
         fprintf(out, "  and %zu of git's objects and sample hooks\n", left_out);
+    fflush(out);
     return printed;
 }

@@ -1,12 +1,11 @@
-#include "launcher/ephemeral/copy.h"
+#include "launcher/ephemeral/confined/copy.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
 #include <unistd.h>
 
-#include "launcher/ephemeral/disk.h"
-#include "launcher/ephemeral/entry.h"
+#include "launcher/ephemeral/confined/entry.h"
 #include "lib/base/file.h"
 #include "lib/base/memory.h"
 #include "lib/base/profile.h"
@@ -73,21 +72,13 @@ static bool copy_items(struct inventory *inventory, const char *tree, const char
     return copied;
 }
 
-/* `cause` is why nothing cheaper has worked so far, or is empty. */
-static bool copy_tree(struct kept_run *run, const char *tree, struct error *cause, struct error *error)
+static bool copy_tree(struct kept_run *run, const char *tree, struct error *error)
 {
-    char *copy = format_string("%s%s", run->copies, tree), *parent = folder_of(copy);
-    bool copied = folder_make(parent, error);
+    char *copy = format_string("%s%s", run->copies, tree);
 
     path_remove_tree(copy);
-    if (copied && !disk_clone(tree, copy, cause)) {
-        if (*cause->text)
-            tell_user("copying every file, which takes longer: %s", cause->text);
-        *cause->text = '\0';
-        path_remove_tree(copy);
-        copied = copy_items(&run->original, tree, copy, &(struct strings){0}, error);
-    }
-    free(parent);
+
+    bool copied = copy_items(&run->original, tree, copy, &(struct strings){0}, error);
     free(copy);
     return copied;
 }
@@ -129,20 +120,10 @@ static void join_worktree(const struct kept_run *run)
     free(git_folder);
 }
 
-bool copy_trees(struct kept_run *run, bool is_full, struct error *error)
+bool copy_trees(struct kept_run *run, const struct strings *uncloned, struct error *error)
 {
-    struct error cause = {""};
-
-    for (size_t i = 0; i < run->trees.count; i++)
-        inventory_take(&run->original, "", run->trees.items[i]);
-    if (run->original.unseen.count)
-        return fail(error, "cannot copy %s, which lies too deep or cannot be listed; move it away",
-                    run->original.unseen.items[0]);
-    run->is_overlay = !is_full && disk_enter_overlay(run, &cause);
-    if (run->is_overlay)
-        return true;
-    for (size_t i = 0; i < run->trees.count; i++)
-        if (!copy_tree(run, run->trees.items[i], &cause, error))
+    for (size_t i = 0; i < uncloned->count; i++)
+        if (!copy_tree(run, uncloned->items[i], error))
             return false;
     join_worktree(run);
     for (size_t i = 0; i < run->trees.count; i++)

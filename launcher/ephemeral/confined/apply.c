@@ -1,4 +1,4 @@
-#include "launcher/ephemeral/apply.h"
+#include "launcher/ephemeral/confined/apply.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -6,10 +6,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "launcher/ephemeral/disk.h"
-#include "launcher/ephemeral/entry.h"
-#include "launcher/ephemeral/obstacles.h"
-#include "launcher/workspace/guard.h"
+#include "launcher/ephemeral/confined/entry.h"
+#include "launcher/ephemeral/confined/obstacles.h"
 #include "lib/base/file.h"
 #include "lib/base/memory.h"
 #include "lib/process/process.h"
@@ -177,21 +175,10 @@ static void take_pass(struct changes *changes, enum pass pass)
     }
 }
 
-bool apply_changes(struct changes *changes, const struct boundary *boundary, struct text *notes,
-                   struct error *error)
+void apply_changes(struct changes *changes)
 {
-    struct guard guard = {0};
-    /* No box runs here, so nothing is out of its reach. */
-    bool done = guard_scan(&guard, boundary, (struct watchdog_task){.terms.protects_nothing = true}, error)
-        && guard_arm(&guard, false, -1, error);
-
-    for (enum pass pass = 0; done && pass < PASS_COUNT; pass++) {
+    for (enum pass pass = 0; pass < PASS_COUNT; pass++) {
         take_pass(changes, pass);
         obstacles_spread(changes);
     }
-    guard_finish(&guard, notes);
-    guard_free(&guard);
-    for (size_t i = 0; done && i < changes->run->trees.count; i++)
-        done = disk_flush(changes->run->trees.items[i], error);
-    return done;
 }

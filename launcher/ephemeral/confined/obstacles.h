@@ -1,7 +1,7 @@
 /* Holds a run's changes against the real trees as they are now. */
 #pragma once
 
-#include "launcher/ephemeral/changes.h"
+#include "launcher/ephemeral/confined/changes.h"
 
 #define CHANGED_OUTSIDE "it changed outside too"
 

@@ -1,9 +1,9 @@
-#include "launcher/ephemeral/listing.h"
+#include "launcher/ephemeral/confined/listing.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-#include "launcher/ephemeral/entry.h"
+#include "launcher/ephemeral/confined/entry.h"
 
 enum { LINE_LIMIT = 50, FOLDED_FROM = 20 };
 

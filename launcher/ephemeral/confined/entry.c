@@ -1,4 +1,4 @@
-#include "launcher/ephemeral/entry.h"
+#include "launcher/ephemeral/confined/entry.h"
 
 #include <errno.h>
 #include <fcntl.h>

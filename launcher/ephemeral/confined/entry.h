@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "launcher/ephemeral/inventory.h"
+#include "launcher/ephemeral/confined/inventory.h"
 
 /* The zero value if it is missing, or cannot be reached. */
 struct stamp entry_stamp(const char *path);
@@ -16,3 +16,7 @@ bool entry_has_same_content(const char *a, const char *b, mode_t type);
 bool entry_copy(const char *source, mode_t mode, int folder, const char *name);
 /* The mode that entry_copy() gives, under which the owner is never locked out. */
 mode_t entry_safe_mode(mode_t mode);
+
+/* Whether a folder of an upper layer was made anew, and so hides all that the real one holds. In
+ * entry_linux.c and entry_macos.c. */
+bool entry_is_opaque(const char *folder);

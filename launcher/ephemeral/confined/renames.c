@@ -1,8 +1,8 @@
-#include "launcher/ephemeral/renames.h"
+#include "launcher/ephemeral/confined/renames.h"
 
 #include <unistd.h>
 
-#include "launcher/ephemeral/entry.h"
+#include "launcher/ephemeral/confined/entry.h"
 #include "lib/base/memory.h"
 #include "lib/base/siphash.h"
 #include "lib/process/process.h"

@@ -2,7 +2,7 @@
  * is never left half changed. No git is run: the copy's settings are the box's. */
 #pragma once
 
-#include "launcher/ephemeral/changes.h"
+#include "launcher/ephemeral/confined/changes.h"
 
 /* Sets what each change says of repositories. Drops those that would take an object away, and holds back
  * those that would delete a repository or overrule a ref of the user's. */

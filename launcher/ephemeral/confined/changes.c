@@ -1,11 +1,10 @@
-#include "launcher/ephemeral/changes.h"
+#include "launcher/ephemeral/confined/changes.h"
 
 #include <fcntl.h>
 #include <string.h>
 
-#include "launcher/ephemeral/disk.h"
-#include "launcher/ephemeral/entry.h"
-#include "launcher/ephemeral/obstacles.h"
+#include "launcher/ephemeral/confined/entry.h"
+#include "launcher/ephemeral/confined/obstacles.h"
 #include "lib/base/memory.h"
 #include "lib/process/process.h"
 
@@ -61,7 +60,7 @@ static void add_change(struct changes *changes, const char *path, struct stamp n
 static bool covers(const struct kept_run *run, const struct item *item)
 {
     char *path = format_string("%s%s", run->copies, item->path);
-    bool is_cover = !S_ISDIR(item->stamp.mode) || disk_is_opaque(path);
+    bool is_cover = !S_ISDIR(item->stamp.mode) || entry_is_opaque(path);
 
     free(path);
     return is_cover;
@@ -134,11 +133,4 @@ size_t changes_count_held(const struct changes *changes)
     for (size_t i = 0; i < changes->count; i++)
         count += changes->items[i].obstacle != NULL;
     return count;
-}
-
-void changes_free(struct changes *changes)
-{
-    for (size_t i = 0; i < changes->count; i++)
-        free(changes->items[i].path);
-    free(changes->items);
 }

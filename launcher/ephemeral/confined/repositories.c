@@ -1,9 +1,9 @@
-#include "launcher/ephemeral/repositories.h"
+#include "launcher/ephemeral/confined/repositories.h"
 
 #include <fnmatch.h>
 #include <string.h>
 
-#include "launcher/ephemeral/entry.h"
+#include "launcher/ephemeral/confined/entry.h"
 #include "lib/base/memory.h"
 #include "lib/base/table.h"
 

@@ -1,11 +1,11 @@
-#include "launcher/ephemeral/obstacles.h"
+#include "launcher/ephemeral/confined/obstacles.h"
 
 #include <errno.h>
 #include <string.h>
 
-#include "launcher/ephemeral/entry.h"
-#include "launcher/ephemeral/renames.h"
-#include "launcher/ephemeral/repositories.h"
+#include "launcher/ephemeral/confined/entry.h"
+#include "launcher/ephemeral/confined/renames.h"
+#include "launcher/ephemeral/confined/repositories.h"
 #include "launcher/git/checkout.h"
 #include "launcher/workspace/shared_repository.h"
 #include "lib/base/memory.h"

@@ -3,6 +3,6 @@
 
 #include <stdio.h>
 
-#include "launcher/ephemeral/changes.h"
+#include "launcher/ephemeral/confined/changes.h"
 
 MUST_CHECK bool diff_print(const struct changes *changes, FILE *out, struct error *error);

@@ -2,7 +2,7 @@
  * time from the inventories and the disk, so an interrupted apply just leaves fewer. */
 #pragma once
 
-#include "launcher/ephemeral/kept.h"
+#include "launcher/ephemeral/confined/kept_run.h"
 #include "launcher/paths/boundary.h"
 
 struct change {
@@ -26,13 +26,10 @@ struct changes {
     size_t count;
 };
 
-/* The run's copy must be closed. `boundary` is that of the real workspace. Free the changes whatever the
- * result.
- */
+/* The run's copy must be closed. `boundary` is that of the real workspace. */
 MUST_CHECK bool changes_find(struct changes *changes, struct kept_run *run, const struct boundary *boundary,
                              struct error *error);
 size_t changes_count_held(const struct changes *changes);
-void changes_free(struct changes *changes);
 
 /* Where the run's version lies, allocated. */
 char *change_source(const struct changes *changes, const struct change *change);

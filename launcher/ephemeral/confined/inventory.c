@@ -1,4 +1,4 @@
-#include "launcher/ephemeral/inventory.h"
+#include "launcher/ephemeral/confined/inventory.h"
 
 #include <string.h>
 #include <unistd.h>

@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "launcher/ephemeral/changes.h"
+#include "launcher/ephemeral/confined/changes.h"
 
 /* Keeps each real file whose content the run seems to have moved to one that is held back. */
 void renames_hold_sources(struct changes *changes);

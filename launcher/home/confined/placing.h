@@ -1,0 +1,23 @@
+/* Writes the user's files into a workspace's home, where the box may have put anything in their way. */
+#pragma once
+
+#include <string.h>
+
+#include "launcher/paths/boundary.h"
+
+/* An entry is "VERSION/NAME", and a version starts with one of these. */
+enum { AS_FOLDER = 'd', AS_COPY = 'f', AS_LINK = 'l' };
+
+/* With the slash that it starts with. */
+static inline const char *name_of(const char *entry)
+{
+    return strchr(entry, '/');
+}
+
+struct placing {
+    const struct boundary *boundary;
+    struct strings to_remove, to_put; /* entries, in the order of the work */
+};
+
+/* A helper's job, whose owner is a struct placing. */
+MUST_CHECK bool placing_run(void *owner, struct text *answer, struct error *error);

@@ -1,0 +1,136 @@
+/* The rights of the helpers that copy, list and apply. This file stands in for their jobs, which the linker
+ * then leaves out, and each stand-in notes what it can do. */
+#include "unit.h"
+
+#include <fcntl.h>
+#include <netinet/in.h>
+#include <sys/mman.h>
+#include <sys/socket.h>
+
+#include "launcher/ephemeral/ephemeral.h"
+#include "launcher/ephemeral/review.h"
+#include "launcher/home/confined/placing.h"
+#include "launcher/home/user_files.h"
+#include "launcher/os/own_program.h"
+#include "launcher/paths/choose.h"
+#include "lib/process/process.h"
+#include "scratch_paths.h"
+
+enum { NOTES_SIZE = 4096 };
+
+static char *notes; /* shared with the helpers */
+static struct ephemeral ephemeral;
+static struct run_paths chosen;
+
+/* An airlock-proxy must lie beside it. */
+char *own_program(void)
+{
+    return format_string("%s/bin/dsh-airlock", paths.places.home);
+}
+
+static void note(const char *word)
+{
+    size_t size = strlen(notes);
+
+    snprintf(notes + size, NOTES_SIZE - size, "%s", word);
+}
+
+static void try_file(const char *word, const char *folder, const char *name, int flags)
+{
+    if (folder && open(format_string("%s/%s", folder, name), flags, 0600) >= 0)
+        note(word);
+}
+
+static bool note_rights(const char *job)
+{
+    struct sockaddr_in loopback = {.sin_family = AF_INET, .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
+
+    note(job);
+    try_file(" reads-private", paths.places.home, "private", O_RDONLY);
+    try_file(" writes-private", paths.places.home, "private", O_WRONLY);
+    try_file(" reads-workspace", paths.boundary.workspace, "src/a.c", O_RDONLY);
+    try_file(" writes-workspace", paths.boundary.workspace, "src/a.c", O_WRONLY);
+    try_file(" reads-fake-home", chosen.boundary.fake_home, ".npmrc", O_RDONLY);
+    try_file(" writes-fake-home", chosen.boundary.fake_home, ".npmrc", O_WRONLY);
+    try_file(" writes-copy", ephemeral.run.copies, "new", O_WRONLY | O_CREAT);
+    try_file(" writes-record", ephemeral.run.folder, "record", O_WRONLY | O_CREAT);
+    if (bind(socket(AF_INET, SOCK_STREAM, 0), (struct sockaddr *)&loopback, sizeof loopback) == 0)
+        note(" has-network");
+    if (getenv("HOME"))
+        note(" has-variables");
+    note("\n");
+    return true;
+}
+
+#define STAND_IN(job)                                                                                        \
+    bool job(void *owner, struct text *answer, struct error *error)                                          \
+    {                                                                                                        \
+        return note_rights(#job);                                                                            \
+    }
+
+/* clang-format off */
+STAND_IN(placing_run)
+STAND_IN(job_take_inventory)
+STAND_IN(job_copy)
+STAND_IN(job_diff)
+/* clang-format on */
+
+bool job_list(void *owner, struct text *answer, struct error *error)
+{
+    text_add(answer, "a change");
+    return note_rights("job_list");
+}
+
+bool job_apply(void *owner, struct text *answer, struct error *error)
+{
+    text_add(answer, "applied\none is held back\n");
+    return note_rights("job_apply");
+}
+
+bool job_empty_folder(void *owner, struct text *answer, struct error *error)
+{
+    path_remove_tree(((const struct job *)owner)->folder);
+    return note_rights("job_empty_folder");
+}
+
+static void each_helper_has_only_the_trees_of_its_job(void **state)
+{
+    struct run_request request = {0};
+    bool is_whole;
+
+    notes = mmap(NULL, NOTES_SIZE, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANON, -1, 0);
+    environ[0] = NULL;
+    setenv("HOME", paths.places.home, true);
+    assert_true(file_replace("private", cursor_of("x"), 0600, NULL));
+    assert_true(file_replace("bin/airlock-proxy", cursor_of(""), 0700, NULL));
+    assert_true(
+        run_paths_choose(&chosen, &(struct paths_choice){.workspace = paths.boundary.workspace}, NULL));
+    assert_true(folder_put(chosen.boundary.fake_home, ".npmrc", &(struct text){0}, NULL));
+
+    assert_true(user_files_update(&chosen, NULL));
+    assert_true(ephemeral_begin(&ephemeral, &chosen, &request, &(struct strings){0}, true, NULL));
+    assert_true(review_at_end(&ephemeral.run, false, NULL));
+    assert_true(review_diff(&ephemeral.run, NULL));
+    assert_true(review_apply(&ephemeral.run, &is_whole, NULL));
+    assert_string_equal(notes,
+                        "placing_run reads-fake-home\n"
+                        "job_take_inventory reads-workspace\n"
+                        "job_copy reads-workspace writes-copy\n"
+                        "job_empty_folder\n"
+                        "job_list reads-workspace writes-copy\n"
+                        "job_diff reads-workspace writes-copy\n"
+                        "job_apply reads-workspace writes-workspace writes-copy\n");
+
+    /* The stand-in makes a record again, if the folder is still there. */
+    BEST_EFFORT(review_drop(&ephemeral.run, NULL));
+    assert_int_not_equal(faccessat(ephemeral.run.lock, "record", F_OK, 0), 0);
+    kept_free(&ephemeral.run);
+    run_paths_free(&chosen);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {cmocka_unit_test(each_helper_has_only_the_trees_of_its_job)};
+
+    return cmocka_run_group_tests(tests, make_paths, remove_paths);
+}
