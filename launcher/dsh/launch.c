@@ -109,6 +109,7 @@ bool launch_prepare(const struct launch *launch, const struct run_paths *paths, 
         boot_add_command(&boot, launch->preload, &request->box);
         strings_add_all(&request->box.command, &boot.invocation.rest);
         request->proxy.model = launch->choices->model.label;
+        request->proxy.search = launch->choices->search.endpoint;
         request->proxy.explains = true;
         request->box.runs_commands = boot.invocation.profile != NULL;
     }

@@ -24,16 +24,18 @@ bool search_parse(struct search *search, const char *name, const char *url, stru
         return fail(error, "\"%s\" is not a search service; choose brave, tavily, searxng URL or off", name);
     if (!service->path)
         return !url || fail(error, "--search off takes no URL");
-    if (!url)
-        return service->url
-            || fail(error, "say where your server is: --search %s http://localhost:8888", service->name);
-    search->url = service_url_parse(url, service->path, error);
-    return search->url || fail_within(error, "--search %s", service->name);
+    if (!url && !service->url)
+        return fail(error, "say where your server is: --search %s http://localhost:8888", service->name);
+    if (url && !(search->url = service_url_parse(url, service->path, error)))
+        return fail_within(error, "--search %s", service->name);
+    search->endpoint = format_string("%s%s", url ? search->url : service->url, service->path);
+    return true;
 }
 
 void search_free(struct search *search)
 {
     free(search->url);
+    free(search->endpoint);
     *search = (struct search){0};
 }
 
@@ -58,12 +60,8 @@ cJSON *search_plugin_config(const struct search *search)
     cJSON *config = cJSON_CreateObject();
 
     cJSON_AddStringToObject(config, "service", service->name);
-    if (service->path) {
-        char *endpoint = format_string("%s%s", search->url ? search->url : service->url, service->path);
-
-        cJSON_AddStringToObject(config, "endpoint", endpoint);
-        free(endpoint);
-    }
+    if (search->endpoint)
+        cJSON_AddStringToObject(config, "endpoint", search->endpoint);
     if (service->key)
         cJSON_AddStringToObject(config, "keyName", service->key);
     return config;

@@ -13,7 +13,8 @@ struct search_service {
 
 struct search {
     const struct search_service *service;
-    char *url; /* NULL for the usual one */
+    char *url;      /* NULL for the usual one */
+    char *endpoint; /* the whole URL of a search; NULL for "off" */
 };
 
 /* A NULL name is the default service. `url` may be NULL. Free the search whatever the result. */

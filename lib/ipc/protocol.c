@@ -18,7 +18,7 @@ static const struct rule {
     {LAUNCHER_TO_PROXY, MESSAGE_SETUP,
      "[sockets:texts] [ssh_agent] "
      "[allowlist] [rules] [log] [project] [workspace] [model] [reload:flag] [explain:flag] [credential:flag] "
-     "[ask:flag] [console:flag] [ui_title] [ui_note] [ui_port:count]"},
+     "[ask:flag] [console:flag] [ui_title] [ui_note] [search] [only_rules:flag] [ui_port:count]"},
     {PROXY_TO_LAUNCHER, MESSAGE_READY,
      "log authority company_roots [company_roots_path] [credential] placeholders:json "
      "command_placeholders:json missing_keys:texts local_ports:json uninspected_ports:json [console] "

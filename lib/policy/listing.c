@@ -124,6 +124,9 @@ void listing_add_table(const struct policy *policy, struct text *table)
     text_free(&source);
     add_table_line(&layout, "VERDICT", "RULE", "FROM", "NOTES");
     visit_rows(policy, add_table_row, &layout);
+    if (policy_allows_search_results(policy))
+        add_table_line(&layout, "allow", "search-results", "preset",
+                       "GET by dsh, of the pages that its searches find");
 }
 
 static void add_string(struct text *json, const char *name, const char *value)

@@ -12,7 +12,7 @@
 #include "lib/policy/url.h"
 
 static const char *const keys[] = {"allow", "deny", "trap", "presets", "upstream", "version", NULL};
-static const char *const preset_keys[] = {"allow", "allow_if_inspected", NULL};
+static const char *const preset_keys[] = {"allow", "allow_if_inspected", "search_results", NULL};
 
 struct loader {
     struct policy *policy;
@@ -109,6 +109,7 @@ static bool add_allowlist(struct loader *loader, const struct yaml_node *root, e
 /* "allow_if_inspected" is for hosts that would be unsafe without their request rules. */
 static bool add_preset_rules(struct loader *loader, const struct yaml_node *root)
 {
+    loader->policy->allows_search_results |= yaml_member(root, "search_results") != NULL;
     return yaml_expect_map(root, preset_keys, loader->error)
         && add_rules(loader, yaml_member(root, "allow"), VERDICT_ALLOW, ORIGIN_PRESET)
         && (!loader->source->binds_presets
@@ -193,6 +194,7 @@ struct policy *policy_load(const struct policy_source *source, struct error *err
         policy_free(loader.policy);
         return NULL;
     }
+    loader.policy->allows_only_run_rules = source->allows_only_run_rules;
     if (source->binds_presets)
         add_model_hosts(loader.policy);
     if (!source->skips_hash)

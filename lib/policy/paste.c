@@ -34,21 +34,26 @@ void edit_add_endpoint(struct edit *edit, const struct endpoint *endpoint)
 /* `deny` and `trap` hold no presets, so they get its hosts. */
 static bool add_preset(struct edit *edit, const char *name, struct error *error)
 {
+    if (edit->action != EDIT_DENY && edit->action != EDIT_TRAP) {
+        add_item(edit, copy_string(name), true);
+        return true;
+    }
+
     char *rules = format_string("presets: [%s]", name);
     struct policy *policy =
         policy_load(&(struct policy_source){.run_rules = rules, .skips_network = true}, error);
-    bool takes_hosts = edit->action == EDIT_DENY || edit->action == EDIT_TRAP;
+    size_t before = edit->count;
     const struct rule *rule;
 
     free(rules);
     if (!policy)
         return false;
-    for (size_t i = 0; (rule = policy_rule(policy, i)); i++) {
+    for (size_t i = 0; (rule = policy_rule(policy, i)); i++)
         if (rule->origin == ORIGIN_PRESET)
-            add_item(edit, copy_string(takes_hosts ? rule->text : rule->source), !takes_hosts);
-    }
+            add_item(edit, copy_string(rule->text), false);
     policy_free(policy);
-    return true;
+    return edit->count > before
+        || fail(error, "the preset %s names no host; to turn it off, use remove instead", name);
 }
 
 static bool is_in_authority(uint8_t byte)

@@ -49,6 +49,12 @@ static bool has_deepseeks_name(const struct host *host)
     return false;
 }
 
+bool endpoint_is_ordinary_site(const struct endpoint *endpoint)
+{
+    return (endpoint->port == PORT_HTTPS || endpoint->port == PORT_HTTP) && is_public_name(&endpoint->host)
+        && !has_deepseeks_name(&endpoint->host);
+}
+
 /* Has no rule where nothing refuses the host. */
 static struct decision find_refusal(const struct policy *policy, const struct host *host, uint16_t port)
 {
@@ -77,6 +83,8 @@ struct decision policy_decide(const struct policy *policy, const struct host *ho
     const struct rule *rule =
         refusal.rule || !port ? NULL : rule_index_find(&policy->indexes[ASPECT_ALLOW], &query);
 
+    if (rule && policy->allows_only_run_rules && rule->origin != ORIGIN_RUN)
+        return refusal;
     if (rule && has_deepseeks_name(host) && !strstr(rule->text, "deepseek"))
         return refusal;
     return rule ? (struct decision){VERDICT_ALLOW, REASON_ALLOWED, rule} : refusal;
@@ -180,6 +188,11 @@ bool policy_allows_remote_tools(const struct policy *policy, const struct endpoi
     const struct rule *rule = rule_index_find(&policy->indexes[ASPECT_REMOTE_TOOLS], &query);
 
     return rule && rule->allows_remote_tools;
+}
+
+bool policy_allows_search_results(const struct policy *policy)
+{
+    return policy->allows_search_results;
 }
 
 const struct rule *policy_rule(const struct policy *policy, size_t position)

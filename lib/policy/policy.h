@@ -78,6 +78,11 @@ bool binding_allows(const struct binding *binding, struct cursor method, struct 
 /* Whether a model's host may be sent to other hosts. The best rule that says yes or no decides. */
 bool policy_allows_remote_tools(const struct policy *policy, const struct endpoint *target);
 
+/* Whether it has the preset search-results. */
+bool policy_allows_search_results(const struct policy *policy);
+/* Whether the rule "*" would cover it. */
+bool endpoint_is_ordinary_site(const struct endpoint *endpoint);
+
 /* Every rule, in the order read. NULL past the last. */
 const struct rule *policy_rule(const struct policy *policy, size_t position);
 

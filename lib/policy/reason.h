@@ -32,6 +32,7 @@
     X(PRIVATE, "private") \
     X(PROXY_CREDENTIAL, "proxy_credential") \
     X(REMOTE_TOOL, "remote_tool") \
+    X(SEARCH_RESULT, "search_result") \
     X(SECRET, "secret") \
     X(SNI, "sni") \
     X(TIMEOUT, "timeout") \

@@ -121,6 +121,10 @@ void rule_set_seal(struct policy *policy)
         text_add_bytes(&lines, line_end);
     }
     route_describe(&policy->route, &route);
+    if (policy->allows_search_results)
+        strings_add(&route, "search results");
+    if (policy->allows_only_run_rules)
+        strings_add(&route, "only the run's rules");
     for (size_t i = 0; i < route.count; i++) {
         text_add(&lines, route.items[i]);
         text_add_bytes(&lines, line_end);

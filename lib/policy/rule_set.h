@@ -29,6 +29,7 @@ struct policy {
     struct table *blends;   /* bindings put together from several rules, each made when first asked for */
     struct strings sources; /* what the rules' `source` points to */
     struct route route;
+    bool allows_search_results, allows_only_run_rules;
     char hash[DIGEST_HEX_SIZE];
 };
 

@@ -10,6 +10,7 @@
 #include "proxy/connection/tunnel.h"
 #include "proxy/http/forwarder.h"
 #include "proxy/inspect/inspection.h"
+#include "proxy/inspect/research.h"
 
 /* Closing on a client that is still sending would reset the connection, and lose our answer. */
 enum { LINGER_MS = 5000 };
@@ -35,10 +36,12 @@ void connection_expect_within(struct connection *connection, uint64_t ms)
 static void end_business(struct connection *connection)
 {
     inspection_end(connection->inspection);
+    research_end(connection->research);
     forwarder_free(connection->forwarder);
     relay_free(connection->relay);
     session_end(connection->session);
     connection->inspection = NULL;
+    connection->research = NULL;
     connection->forwarder = NULL;
     connection->relay = NULL;
     connection->session = NULL;

@@ -30,6 +30,7 @@ struct connection {
     struct relay *relay;
     struct forwarder *forwarder;
     struct inspection *inspection; /* of the request under way */
+    struct research *research;     /* the same */
     struct event *wake, *timer;    /* gone once it is relayed */
     bool is_overdue;
 };

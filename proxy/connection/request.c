@@ -7,6 +7,7 @@
 #include "proxy/inspect/credentials.h"
 #include "proxy/inspect/inspection.h"
 #include "proxy/inspect/model_review.h"
+#include "proxy/inspect/research.h"
 #include "proxy/session/upstream_connect.h"
 
 /* Where a request is going. */
@@ -71,6 +72,8 @@ static void end_inspection(struct connection *connection)
 {
     inspection_end(connection->inspection);
     connection->inspection = NULL;
+    research_end(connection->research);
+    connection->research = NULL;
 }
 
 /* Outside a tunnel each request names its own host. */
@@ -264,6 +267,17 @@ static void judge(struct connection *connection, struct http_head *request, cons
     credentials_wipe(&credentials);
 }
 
+/* A host that is allowed only for its search results is unlisted for anything else. */
+static void follow_research(struct connection *connection, struct http_head *request, struct aim *aim)
+{
+    struct session *session = connection->session;
+
+    if (session->reason != REASON_SEARCH_RESULT)
+        connection->research = research_begin_search(session, request, aim->resource);
+    else if (!(connection->research = research_begin_fetch(session, request, aim->uses_tls, &aim->resource)))
+        session_leave_results(session);
+}
+
 /* A trapped request is read whole, to log what it tried to send. */
 static void turn_back(struct connection *connection, const struct http_head *request, struct cursor resource)
 {
@@ -315,6 +329,8 @@ static void on_request(void *owner, struct http_head *request)
         return;
     }
     if (!session->refusal && !session_is_busy(session))
+        follow_research(connection, request, &aim);
+    if (!session->refusal && !session_is_busy(session))
         judge(connection, request, &aim);
     if (session->refusal)
         turn_back(connection, request, aim.resource);
@@ -322,6 +338,7 @@ static void on_request(void *owner, struct http_head *request)
 
 static bool on_content(void *connection, struct cursor content, bool is_last)
 {
+    research_read_request(((struct connection *)connection)->research, content);
     return inspection_read(((struct connection *)connection)->inspection, content, is_last);
 }
 
@@ -342,6 +359,12 @@ static void on_response(void *connection, struct http_head *response)
     /* On a host with a key, a cookie that came back would be refused as a foreign credential. */
     if (binding && binding->key)
         http_head_remove(response, "set-cookie");
+    research_read_response(((struct connection *)connection)->research, response);
+}
+
+static void on_reply(void *connection, struct cursor content, bool is_last)
+{
+    research_read_reply(((struct connection *)connection)->research, content, is_last);
 }
 
 static void on_end(void *connection)
@@ -352,7 +375,7 @@ static void on_end(void *connection)
 void request_start_forwarding(struct connection *connection)
 {
     static const struct forwarder_hooks hooks = {on_request, on_end,      on_content, on_body,
-                                                 on_release, on_response, on_fault};
+                                                 on_release, on_response, on_fault,   on_reply};
     struct server *server = connection->server;
 
     connection->forwarder =

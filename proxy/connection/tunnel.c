@@ -190,7 +190,8 @@ void tunnel_open(struct connection *connection)
 
 bool tunnel_must_be_read(const struct session *session)
 {
-    return session->target.port == PORT_HTTP || session_binding(session);
+    return session->target.port == PORT_HTTP || session->reason == REASON_SEARCH_RESULT
+        || session_binding(session);
 }
 
 static bool is_relayed(const struct session *session)

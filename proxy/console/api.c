@@ -162,7 +162,7 @@ static void post_answer(struct client *client, const struct parameters *paramete
         client_refuse(client, 409, "that question has been answered or withdrawn, or its time ran out");
     } else if (!question_offers(question, cursor_of(parameters->reply), &reply)) {
         client_refuse(client, 400,
-                      "the reply is once or deny or, where the question offers them, run or always");
+                      "the reply is once or deny or, where the question offers them, run, results or always");
     } else if (reply != REPLY_ALWAYS) {
         question_reply(question, reply);
         client_answer(client, 200, "application/json", cursor_of("{\"notes\":[]}"));

@@ -54,6 +54,8 @@ static void add_host(const struct console *console, const struct question *quest
     member_add_string(json, "rule", question->rule);
     member_add_number(json, "connections", connections);
     member_add_string(json, "risk", advice_risk(console->shared_hosts, console->server->policy, &pattern));
+    if (question->offers_results)
+        add_flag(json, "offers_results", true);
     add_flag(json, "is_local", host_is_loopback(&question->target.host));
 }
 

@@ -190,6 +190,7 @@ void forwarder_forward(struct forwarder *forwarder, struct http_head *request, c
     response->client = forwarder->client;
     response->upstream = forwarder->upstream;
     response->on_head = forwarder->hooks->on_response;
+    response->on_content = forwarder->hooks->on_reply;
     response->owner = forwarder->owner;
     response->closes = message_closes(request);
     response->needs_unencoded = how->needs_unencoded;

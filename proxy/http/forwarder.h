@@ -9,7 +9,7 @@
 
 struct forwarder;
 
-/* Only `on_end` may free the forwarder or the client. The five that follow it may be NULL. */
+/* Only `on_end` may free the forwarder or the client. Those that follow it may be NULL. */
 struct forwarder_hooks {
     /* Call forwarder_forward(), _absorb(), _answer() or _refuse(). Or call none, and be asked again with a
      * fresh copy of the head after forwarder_wake() or a change in either stream. Hop-by-hop headers are
@@ -29,6 +29,8 @@ struct forwarder_hooks {
     void (*on_response)(void *owner, struct http_head *response);
     /* The forwarder is refusing the client by itself: `detail` is a sentence. */
     void (*on_fault)(void *owner, enum reason reason, const char *detail);
+    /* The body of a response, as the client gets it. */
+    void (*on_reply)(void *owner, struct cursor content, bool is_last);
 };
 
 /* The client stays the owner's. `timeout_ms` is how long it may take over a head. */

@@ -85,7 +85,10 @@ static bool pass_content(struct response *response)
 
     bool is_last = http_body_has_ended(body)
         || (body->framing == FRAMING_UNTIL_CLOSE && stream_has_ended(response->upstream));
-    message_write_content(response->client, mask_pass(&response->mask, content, is_last),
+    struct cursor masked = mask_pass(&response->mask, content, is_last);
+    if (response->on_content)
+        response->on_content(response->owner, masked, is_last);
+    message_write_content(response->client, masked,
                           body->framing == FRAMING_CHUNKED && !response->client_is_version_1_0, is_last);
     stream_consume(response->upstream, input.size - rest.size);
     if (is_last)

@@ -12,6 +12,7 @@ struct response {
     bool answers_head, may_upgrade, client_is_version_1_0, needs_unencoded;
     struct mask mask;
     void (*on_head)(void *owner, struct http_head *head); /* may change each head; may be NULL */
+    void (*on_content)(void *owner, struct cursor content, bool is_last); /* may be NULL */
     void *owner;
 
     enum { RESPONSE_HEAD, RESPONSE_BODY, RESPONSE_WEBSOCKET, RESPONSE_DONE, RESPONSE_FAILED } stage;

@@ -199,6 +199,7 @@ bool server_close(struct server *server, struct error *error)
     table_free(&server->tickets, NULL);
     strings_free(&server->refusal_notes);
     free(server->named_allowlist);
+    search_results_free(&server->search_results);
     workspace_secrets_free(server->workspace_secrets);
     for (struct event **handler = server->signals; *handler; handler++)
         event_free(*handler);

@@ -26,6 +26,7 @@ static const char *const reply_names[] = {
     [REPLY_RULES] = "rules",
     [REPLY_ONCE] = "once",
     [REPLY_RUN] = "run",
+    [REPLY_RESULTS] = "results",
     [REPLY_ALWAYS] = "always",
     [REPLY_UNASKED] = "unasked",
     [REPLY_FLOOD] = "flood",
@@ -61,6 +62,7 @@ bool question_offers(const struct question *question, struct cursor word, enum r
         [REPLY_DENY] = true,
         [REPLY_ONCE] = true,
         [REPLY_RUN] = is_about_host,
+        [REPLY_RESULTS] = question->offers_results,
         [REPLY_ALWAYS] = is_about_host || question->request.always,
     };
 
@@ -90,11 +92,31 @@ static void answer_waiters(struct question *question, enum reply reply)
     if (reply == REPLY_RUN || reply == REPLY_DENY)
         table_put(&questions->remembered, cursor_of(question->rule),
                   reply == REPLY_RUN ? &granted : &declined);
+    questions->server->search_results.are_granted |= reply == REPLY_RESULTS;
     while (!LIST_EMPTY(&question->waiters)) {
         struct waiter *waiter = LIST_FIRST(&question->waiters);
 
         questions_stop_waiting(waiter);
         waiter->on_reply(waiter->owner, reply);
+    }
+}
+
+/* dsh fetches several pages at once. A question stays for any other client that waits with them. */
+static void release_results(struct questions *questions)
+{
+    for (struct question *question = questions_first(questions), *next; question; question = next) {
+        next = TAILQ_NEXT(question, link);
+        for (struct waiter *waiter = LIST_FIRST(&question->waiters), *after; waiter; waiter = after) {
+            after = LIST_NEXT(waiter, link);
+            if (waiter->may_want_result) {
+                questions_stop_waiting(waiter);
+                waiter->on_reply(waiter->owner, REPLY_RESULTS);
+            }
+        }
+        if (question->offers_results && LIST_EMPTY(&question->waiters))
+            free_question(question);
+        else
+            question->offers_results = false;
     }
 }
 
@@ -113,6 +135,8 @@ void question_reply(struct question *question, enum reply reply)
     else
         answer_waiters(question, reply);
     free_question(question);
+    if (reply == REPLY_RESULTS && questions->server->search_results.are_granted)
+        release_results(questions);
     announce(questions);
 }
 
@@ -168,6 +192,7 @@ bool questions_wait(struct questions *questions, const struct endpoint *target, 
         question = ask_about_host(questions, target);
     LIST_INSERT_HEAD(&question->waiters, waiter, link);
     waiter->is_waiting = true;
+    question->offers_results |= waiter->may_want_result;
     announce(questions);
     return true;
 }
@@ -265,6 +290,10 @@ struct question *questions_first(const struct questions *questions)
 
 void questions_reconsider(struct questions *questions)
 {
+    if (policy_allows_search_results(questions->server->policy)) {
+        release_results(questions);
+        announce(questions);
+    }
     for (struct question *question = questions_first(questions), *next; question; question = next) {
         next = TAILQ_NEXT(question, link);
         if (!question_is_approval(question)

@@ -17,7 +17,8 @@ enum reply {
     REPLY_RULES, /* the rules have changed, and now decide */
     REPLY_ONCE,  /* the connections that are waiting */
     REPLY_RUN,
-    REPLY_ALWAYS, /* its rule has been written */
+    REPLY_RESULTS, /* the preset search-results, for this run */
+    REPLY_ALWAYS,  /* its rule has been written */
 
     /* Only an approval request gets these, and none is the user's. */
     REPLY_UNASKED, /* asking is off */
@@ -54,6 +55,7 @@ struct question {
 
     struct endpoint target;
     char rule[PATTERN_TEXT_SIZE];
+    bool offers_results;
     bool is_answered_always; /* and its rule is being written */
     LIST_HEAD(, waiter) waiters;
 };
@@ -62,6 +64,7 @@ struct question {
 struct waiter {
     LIST_ENTRY(waiter) link;
     bool is_waiting;
+    bool may_want_result; /* it is dsh's, and a search result lies on the host */
     void (*on_reply)(void *owner, enum reply reply);
     void *owner;
 };

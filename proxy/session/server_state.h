@@ -9,6 +9,7 @@
 #include "lib/base/table.h"
 #include "lib/log/log.h"
 #include "lib/policy/load.h"
+#include "proxy/session/search_results.h"
 
 /* All that these point to must outlive the server. */
 struct server_settings {
@@ -18,6 +19,7 @@ struct server_settings {
     struct log_run run; /* the server fills in what follows from the rules */
     struct authority *authority;
     const char *secret;      /* what placeholders and the proxy credential are derived from */
+    const char *search;      /* the URL that dsh searches at, or NULL */
     bool demands_credential; /* of clients of ROLE_PROXY */
     bool explains_in_tunnel; /* for clients that drop the body of a refused CONNECT */
     bool asks;               /* about unlisted hosts */
@@ -51,6 +53,7 @@ struct server {
     struct connect_handler connect_handler;
     struct box_network *box_network;             /* NULL unless there is a Linux box */
     struct workspace_secrets *workspace_secrets; /* NULL unless a launcher has sent some */
+    struct search_results search_results;
     struct table tickets; /* proxy credentials, for commands whose network the user has approved */
     LIST_HEAD(, listener) listeners;
     LIST_HEAD(, connection) connections;

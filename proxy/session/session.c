@@ -13,6 +13,12 @@ static bool is_unlisted(struct decision decision)
     return decision.verdict == VERDICT_DENY && decision.reason == REASON_UNLISTED;
 }
 
+static bool may_want_result(const struct session *session)
+{
+    return session->from.source == SOURCE_DSH && !session->is_past_results
+        && search_results_are_on(&session->server->search_results, &session->target);
+}
+
 static struct decision decide(const struct session *session)
 {
     const struct server *server = session->server;
@@ -22,8 +28,13 @@ static struct decision decide(const struct session *session)
         return (struct decision){VERDICT_DENY, REASON_OFFLINE};
     if (!is_unlisted(decision))
         return decision;
-    return session->was_granted ? (struct decision){VERDICT_ALLOW, REASON_ASKED}
-                                : questions_recall(server->questions, &session->target, decision);
+    if (session->was_granted)
+        return (struct decision){VERDICT_ALLOW, REASON_ASKED};
+    decision = questions_recall(server->questions, &session->target, decision);
+    if (is_unlisted(decision) && may_want_result(session)
+        && (server->search_results.are_granted || policy_allows_search_results(server->policy)))
+        return (struct decision){VERDICT_ALLOW, REASON_SEARCH_RESULT};
+    return decision;
 }
 
 static void set_refusal(struct session *session, struct explanation refusal)
@@ -57,6 +68,7 @@ static void take_verdict(struct session *session, struct decision decision, cons
 {
     session->verdict = decision.verdict;
     session->reason = decision.reason;
+    session->is_past_results |= decision.reason != REASON_SEARCH_RESULT;
     if (decision.verdict != VERDICT_ALLOW)
         set_refusal(session, explain(session->server, &session->target, decision.reason, subject));
 }
@@ -107,6 +119,22 @@ static void on_reply(void *owner, enum reply reply)
     timer_fire(session->change);
 }
 
+static void decide_or_ask(struct session *session)
+{
+    struct decision decision = decide(session);
+
+    session->waiter.may_want_result = may_want_result(session);
+    if (!(is_unlisted(decision) && session->server->settings.asks
+          && questions_wait(session->server->questions, &session->target, &session->waiter)))
+        pass_verdict(session, decision, (struct log_verdict){0}, NULL);
+}
+
+void session_leave_results(struct session *session)
+{
+    session->is_past_results = true;
+    decide_or_ask(session);
+}
+
 struct session *session_begin(struct server *server, struct provenance from, const struct endpoint *target,
                               const char *via, struct event *change)
 {
@@ -121,10 +149,7 @@ struct session *session_begin(struct server *server, struct provenance from, con
                                 .waiter = {.on_reply = on_reply, .owner = session},
                                 .change = change};
 
-    struct decision decision = decide(session);
-    if (!(is_unlisted(decision) && server->settings.asks
-          && questions_wait(server->questions, target, &session->waiter)))
-        pass_verdict(session, decision, (struct log_verdict){0}, NULL);
+    decide_or_ask(session);
     return session;
 }
 
@@ -285,7 +310,7 @@ void session_overrule(struct session *session, enum reason reason, const char *s
 
 bool session_reconsider(struct session *session)
 {
-    if (session->verdict != VERDICT_ALLOW)
+    if (session->verdict != VERDICT_ALLOW || session->waiter.is_waiting)
         return true;
 
     struct decision decision = decide(session);

@@ -22,7 +22,8 @@ struct session {
     const char *via;
     enum verdict verdict;
     enum reason reason;
-    bool was_granted; /* by the user, for this connection */
+    bool was_granted;     /* by the user, for this connection */
+    bool is_past_results; /* it has had another reason, so being a search result's host no longer counts */
     struct provenance from;
     struct explanation *refusal; /* set unless it is allowed and, so far, reachable */
 
@@ -56,6 +57,9 @@ void session_fail(struct session *session, unsigned status, const char *cause);
 void session_check_name(struct session *session, const struct host *name, const char *via);
 /* Logs a later finding, and denies what was allowed. A trap stays a trap. */
 void session_overrule(struct session *session, enum reason reason, const char *subject);
+/* For one that is allowed only for its search results, and asks for something else. Decides again, and may
+ * start to wait for the user. */
+void session_leave_results(struct session *session);
 /* After a reload. Returns false if the session was allowed and no longer is. */
 bool session_reconsider(struct session *session);
 

@@ -31,7 +31,7 @@
  * @property {number} [ms]
  *
  * @typedef {{id: number, left_ms: number}} Waiting
- * @typedef {Waiting & {rule: string, connections: number, risk?: string, is_local: boolean}} HostQuestion
+ * @typedef {Waiting & {rule: string, connections: number, risk?: string, is_local: boolean, offers_results?: boolean}} HostQuestion
  * @typedef {Waiting & {action: string, subject?: string, command: string, always?: string}} PermissionQuestion
  * @typedef {HostQuestion | PermissionQuestion} Question
  * @typedef {{id: number, sent: number, received: number}} OpenConnection

@@ -12,6 +12,7 @@ const REASONS = {
   unlisted: 'not on the allowlist',
   unanswered: 'no answer in time',
   declined: 'you said no',
+  search_result: 'a search result',
   denied: 'on the deny list',
   offline: 'this command has no network',
   private: 'resolves to a private address',
@@ -31,6 +32,7 @@ const REASONS = {
 const ANSWERS = {
   once: 'you allowed it once',
   run: 'you allowed it for this run',
+  results: 'you allowed search results for this run',
   always: 'you allowed it always',
   deny: 'you said no',
   timeout: 'no answer in time',

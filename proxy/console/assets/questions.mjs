@@ -7,7 +7,7 @@ import { verbatim } from './verbatim.mjs';
 /** @import { HostQuestion, PermissionQuestion, Question, State } from './api.mjs' */
 
 /** @type {Record<string, string>} */
-const LABELS = { once: 'Once', run: 'This run', always: 'Always', deny: 'Deny' };
+const LABELS = { once: 'Once', run: 'This run', results: 'Search results', always: 'Always', deny: 'Deny' };
 
 /**
  * @param {number} id
@@ -24,7 +24,7 @@ function createReplies(id, meanings) {
 }
 
 /** @type {(question: HostQuestion, editable: boolean) => HTMLElement} */
-function createHostQuestion({ id, rule, risk, is_local }, editable) {
+function createHostQuestion({ id, rule, risk, is_local, offers_results }, editable) {
   const warning = is_local ? 'This is a program on your own machine' : risk && `Anyone can receive data: ${risk}`;
   return element(
     'li.question',
@@ -32,6 +32,7 @@ function createHostQuestion({ id, rule, risk, is_local }, editable) {
     createReplies(id, {
       once: `allow the connections that wait for ${rule}`,
       run: `until this run ends, allow ${rule}`,
+      results: offers_results && `until this run ends, let dsh read the pages that its searches find, here ${rule}`,
       always: editable && `add to the allowlist ${rule}`,
       deny: `until this run ends, refuse ${rule}`,
     }),

@@ -1,0 +1,2 @@
+# The pages that the search service names in a run: dsh may GET exactly those, and where they redirect.
+search_results: true
