@@ -60,7 +60,7 @@ test("the agent's result names each refusal once, with its cure, though the prog
   const user = await createDshUser(t);
   const task = calling(
     shell('curl -fs https://quiet.test || echo first'),
-    shell(`cat /srv/notes/spec.md; echo 'connect ECONNREFUSED 127.0.0.1:5432'; curl -s "$HTTPS_PROXY/refusals"; exit 3`),
+    shell(`/usr/bin/nothing; cat /srv/notes/spec.md; echo 'connect ECONNREFUSED 127.0.0.1:5432'; curl -s "$HTTPS_PROXY/refusals"; exit 3`),
   );
   const { stdout, stderr } = await user.turn(task, ['--project', 'acme', ...user.localModel]);
 

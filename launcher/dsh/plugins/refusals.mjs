@@ -35,7 +35,7 @@ const HINTS = [
     (line) => {
       const socket = foreignPaths(line).find((path) => SOCKET.test(path));
       if (socket) return `The box has none of this machine's sockets. If ${socket} is one, the user can start dsh-airlock with --socket ${socket}`;
-      const path = foreignPaths(line).findLast((it) => !it.startsWith('/tmp/') && !existsSync(it));
+      const path = foreignPaths(line).findLast((it) => !/^\/(tmp|usr|s?bin|lib\d*)\//.test(it) && !existsSync(it));
       return path && `The box sees little beyond the workspace. If ${path} exists outside it, the user can start dsh-airlock with --read ${path}`;
     },
   ],
