@@ -33,8 +33,7 @@ void helper_end(struct helper *helper);
 MUST_CHECK bool helper_ask(const struct helper_task *task, enum route route, enum message_type type,
                            struct message *answer, struct error *error);
 
-/* One step that a confined helper takes for its parent. Ctrl+C ends both. It has no variables, which may hold
- * keys. */
+/* One step that a confined helper takes for its parent. Ctrl+C ends both. It has no variable but PATH. */
 struct helper_job {
     /* In the child. What it adds to `answer` is text with no NUL. */
     bool (*run)(void *owner, struct text *answer, struct error *error);
