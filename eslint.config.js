@@ -17,7 +17,7 @@ export default [
   { ignores: ['proxy/**'], languageOptions: { globals: globals.node } },
   {
     // Pages show hosts and paths that the adversary chose, and those must stay text.
-    files: ['proxy/**', 'launcher/dsh/plugins/links.js'],
+    files: ['proxy/**', 'launcher/dsh/plugins/*.js'],
     languageOptions: { globals: globals.browser },
     rules: {
       'no-restricted-properties': [

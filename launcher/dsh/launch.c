@@ -68,15 +68,22 @@ static void build_layer(struct boot *boot, const struct run_request *request)
     free(copy);
 }
 
+/* dsh calls no server without some key. A placeholder, where there is one, outranks this. */
+static void add_missing_key(const struct model *model, struct run_request *request)
+{
+    if (model->label && !model->needs_key)
+        strings_printf(&request->box.environment, "%s=none", model->key);
+}
+
 static void add_environment(const struct launch *launch, struct run_request *request)
 {
-    const struct model *model = &launch->choices->model;
+    const struct choices *choices = launch->choices;
 
     if (!launch->keeps_deepseek)
         layer_add_environment(&request->box.environment);
-    /* dsh calls no server without some key. A placeholder, where there is one, outranks this. */
-    if (model->label && !model->needs_key)
-        strings_printf(&request->box.environment, "%s=none", model->key);
+    add_missing_key(&choices->model, request);
+    for (size_t i = 0; i < choices->others.count; i++)
+        add_missing_key(&choices->others.items[i], request);
 }
 
 static bool prepare_profile(struct boot *boot, struct run_request *request, struct error *error)

@@ -190,6 +190,11 @@ cJSON *layer_build(const struct layer_source *source)
     add_plugin(rows, source, "airlock-refusals", "refusals.mjs");
     add_plugin(rows, source, "airlock-mcp", "mcp.mjs");
     add_plugin(rows, source, "airlock-plain-output", "plain-output.mjs");
+    add_plugin(rows, source, "airlock-attachments", "attachments.mjs");
+    add_plugin(rows, source, "airlock-waits", "waits.mjs");
+    cJSON_AddStringToObject(
+        cJSON_AddObjectToObject(add_plugin(rows, source, "airlock-providers", "providers.mjs"), "config"),
+        "command", source->command);
     turn_off_listed(rows, "unusable-row");
     if (!source->keeps_deepseek) {
         turn_off_listed(rows, "deepseek-row");

@@ -175,7 +175,7 @@ static void import_model(const struct run_paths *paths)
 
     if (route && id) {
         const char *url = json_string(json_member(routes, route), "baseURL");
-        char *label = format_string("%s/%s", model_provider_of_route(route), id);
+        char *label = format_string("%s/%s", provider_of_route(route), id);
 
         if (!url)
             import_choice(&paths->places, &(struct typed_choices){.model = label});

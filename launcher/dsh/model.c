@@ -7,39 +7,14 @@
 #include "launcher/dsh/service.h"
 #include "lib/base/memory.h"
 #include "lib/base/text.h"
+#include "lib/policy/url.h"
 
 enum { PROVIDER_LIMIT = 64, MODEL_ID_LIMIT = 256 };
 
-/* Each has a preset of the same name in allowlists/. */
-static const struct provider {
-    const char *name;
-    const char *route;     /* in dsh's catalogue, where that has another name */
-    const char *api;       /* where the catalogue has none for a model that it does not list */
-    const char *local_url; /* of a server on the user's machine, which needs no key */
-} providers[] = {
-    {"anthropic"},
-    {"openai"},
-    {"gemini", .route = "google"},
-    {"openrouter"},
-    {"mistral"},
-    {"groq"},
-    {"xai", .api = "openai-responses"},
-    {"ollama", .api = "openai-completions", .local_url = "http://localhost:11434/v1"},
-    {"lmstudio", .api = "openai-completions", .local_url = "http://localhost:1234/v1"},
-};
-
-static const char *const inference_paths[] = {
-    "/chat/completions", "/completions", "/responses", "/embeddings", "/models", "/models/*", NULL,
-};
-
-/* NULL with --base-url, whatever the provider is called. */
-static const struct provider *built_in(const struct model *model)
-{
-    for (size_t i = 0; i < COUNT_OF(providers) && !model->base_url; i++)
-        if (strcmp(providers[i].name, model->provider) == 0)
-            return &providers[i];
-    return NULL;
-}
+/* The one query that a base URL may have. plugins/providers.mjs knows Azure by it. */
+#define AZURE_QUERY "?api-version="
+/* The only other region in dsh's catalogue, for the models whose names start with "eu.". */
+#define BEDROCK_IN_EUROPE "https://bedrock-runtime.eu-central-1.amazonaws.com"
 
 static bool is_provider_byte(uint8_t byte)
 {
@@ -77,19 +52,99 @@ static bool read_label(struct model *model, const char *label, struct error *err
     return true;
 }
 
-static bool fail_unknown(const struct model *model, struct error *error)
+/* Takes Azure's query off the end of a URL. */
+static struct cursor take_query(struct cursor *url)
 {
-    struct text names = {0};
+    struct cursor version = *url, before;
 
-    for (size_t i = 0; i < COUNT_OF(providers); i++)
-        text_printf(&names, "%s%s", i ? ", " : "", providers[i].name);
-    fail(error, "\"%s\" is not a built-in provider (%s); for an OpenAI-compatible server, add --base-url URL",
-         model->provider, text_string(&names));
-    text_free(&names);
-    return false;
+    if (!cursor_take_until(&version, AZURE_QUERY, &before) || !version.size
+        || !cursor_is_all(version, is_provider_byte))
+        return cursor_of("");
+
+    struct cursor query = {url->data + before.size, url->size - before.size};
+    *url = before;
+    return query;
 }
 
-bool model_parse(struct model *model, const char *label, const char *base_url, struct error *error)
+static struct url parse_url(const char *checked)
+{
+    struct cursor text = cursor_of(checked);
+    struct url url = {0};
+
+    take_query(&text);
+    BEST_EFFORT(url_parse(text, &url, NULL));
+    return url;
+}
+
+static const struct protocol *guess_protocol(const char *name, const char *address)
+{
+    const struct provider *provider = provider_find(name);
+    struct url url = parse_url(address);
+
+    if (protocol_of_endpoint(url.rest))
+        return protocol_of_endpoint(url.rest);
+    if (!url.rest.size && cursor_starts_with(url.authority, "bedrock-runtime"))
+        return &protocol_bedrock;
+    /* Bedrock and Gemini have a second API in OpenAI's style, below /openai. */
+    if (!provider || (provider->protocol->route && cursor_contains(url.rest, "/openai")))
+        return &protocol_completions;
+    return provider->protocol;
+}
+
+/* Allocated. A bare host of Azure's or Gemini's gets the path that their own clients would add. */
+static char *base_of(const char *address, const struct protocol *protocol, struct cursor query)
+{
+    struct cursor base = cursor_of(address);
+    struct url url = parse_url(address);
+
+    if (!url.rest.size && cursor_ends_with(url.authority, ".azure.com") && protocol != &protocol_messages)
+        return format_string("%s/openai/v1", address);
+    if (!url.rest.size && protocol == &protocol_gemini)
+        return format_string("%s/v1beta", address);
+    if (cursor_ends_with(url.rest, protocol->endpoint))
+        base.size -= strlen(protocol->endpoint);
+    else if (protocol->version && cursor_ends_with(url.rest, protocol->version))
+        base.size -= strlen(protocol->version);
+    return format_string("%.*s%.*s", CURSOR_FORMAT(base), CURSOR_FORMAT(query));
+}
+
+static bool read_base_url(struct model *model, const char *typed, const char *api, struct error *error)
+{
+    struct cursor rest = cursor_trim(cursor_of(typed)), query = take_query(&rest);
+    char *plain = cursor_copy(rest), *address = service_url_parse(plain, "", error);
+
+    free(plain);
+    if (!address)
+        return fail_within(error, "--base-url");
+    model->protocol = api ? protocol_find(api) : guess_protocol(model->provider, address);
+    if (model->protocol) {
+        model->base_url = base_of(address, model->protocol, query);
+        model->route = model->protocol->route ? model->protocol->route : model->provider;
+    }
+    free(address);
+    return model->protocol || fail(error, "dsh has no protocol of that name");
+}
+
+static bool find_built_in(struct model *model, struct error *error)
+{
+    const struct provider *provider = provider_find(model->provider);
+
+    if (!provider)
+        return fail(error,
+                    "\"%s\" is not a built-in provider (anthropic, openai, gemini, openrouter, ollama, "
+                    "amazon-bedrock and more, which --setup lists); for any other server, add --base-url URL",
+                    model->provider);
+    if (!provider->url)
+        return fail(error, "%s has no usual address; add --base-url URL", provider->name);
+    model->built_in = provider;
+    model->protocol = provider->is_gateway ? &protocol_of_gateways : provider->protocol;
+    model->route = provider->route ? provider->route : provider->name;
+    model->needs_key = !provider->is_local;
+    return true;
+}
+
+bool model_parse_with_api(struct model *model, const char *label, const char *base_url, const char *api,
+                          struct error *error)
 {
     *model = (struct model){0};
     if (!read_label(model, label, error))
@@ -99,18 +154,18 @@ bool model_parse(struct model *model, const char *label, const char *base_url, s
                     "DeepSeek's service is always trapped, so \"%s\" cannot be the provider; "
                     "its open models work from a server of your own: --model ollama/deepseek-r1",
                     model->provider);
-    if (base_url) {
-        model->base_url = service_url_parse(base_url, inference_paths[0], error);
-        model->route = model->provider;
-        return model->base_url || fail_within(error, "--base-url");
-    }
+    if (!(base_url ? read_base_url(model, base_url, api, error) : find_built_in(model, error)))
+        return false;
+    /* Bedrock has the name in the path, where no rule passes an escaped slash. */
+    return model->protocol != &protocol_bedrock || !strchr(model->id, '/')
+        || fail(error,
+                "an ARN cannot name a model on Bedrock here; use the id of the model or of its inference "
+                "profile");
+}
 
-    const struct provider *provider = built_in(model);
-    if (!provider)
-        return fail_unknown(model, error);
-    model->route = provider->route ? provider->route : provider->name;
-    model->needs_key = !provider->local_url;
-    return true;
+bool model_parse(struct model *model, const char *label, const char *base_url, struct error *error)
+{
+    return model_parse_with_api(model, label, base_url, NULL, error);
 }
 
 void model_free(struct model *model)
@@ -122,16 +177,67 @@ void model_free(struct model *model)
     *model = (struct model){0};
 }
 
+const char *model_url(const struct model *model)
+{
+    if (model->base_url)
+        return model->base_url;
+    if (model->protocol == &protocol_bedrock && cursor_starts_with(cursor_of(model->id), "eu."))
+        return BEDROCK_IN_EUROPE;
+    return model->built_in->url;
+}
+
+static char *url_with_path(const struct model *model, const char *path)
+{
+    struct cursor base = cursor_of(model_url(model)), query = take_query(&base);
+
+    return format_string("%.*s%s%.*s", CURSOR_FORMAT(base), path, CURSOR_FORMAT(query));
+}
+
+char *model_typed_url(const struct model *model)
+{
+    bool is_guessed = guess_protocol(model->provider, model->base_url) == model->protocol;
+
+    return url_with_path(model, is_guessed ? "" : model->protocol->endpoint);
+}
+
+char *model_listing_url(const struct model *model)
+{
+    const char *const *path = model->protocol->paths;
+
+    while (!cursor_ends_with(cursor_of(*path), "/models"))
+        path++;
+    return url_with_path(model, *path);
+}
+
+bool model_shares_server(const struct model *one, const struct model *other)
+{
+    struct endpoint here = parse_url(model_url(one)).endpoint, there = parse_url(model_url(other)).endpoint;
+
+    return here.port == there.port && host_equals(&here.host, &there.host);
+}
+
 void model_add_rules(const struct model *model, cJSON *rules)
 {
-    if (model->base_url) {
-        cJSON *rule = service_add_rule(rules, model->base_url, inference_paths, model->key);
-
-        cJSON_AddTrueToObject(rule, "key_optional");
-        cJSON_AddTrueToObject(rule, "model_api");
-    } else if (model->label) {
+    if (!model->label)
+        return;
+    if (model->built_in && model->built_in->has_preset) {
         service_add_preset(rules, model->provider);
+        return;
     }
+
+    struct cursor base = cursor_of(model_url(model));
+    const char *header = take_query(&base).size ? "api-key" : model->protocol->header;
+    char *url = cursor_copy(base);
+    cJSON *rule = service_add_rule(rules, url, model->protocol->paths, model->key);
+
+    cJSON_AddTrueToObject(rule, "model_api");
+    if (header)
+        cJSON_AddStringToObject(rule, "header", header);
+    if (model->built_in)
+        cJSON_DeleteItemFromObjectCaseSensitive(rule, "private");
+    else
+        cJSON_AddTrueToObject(rule, "key_optional");
+    free(url);
 }
 
 /* dsh refuses a model that its catalogue lacks, unless the route lists it. */
@@ -153,22 +259,28 @@ static void list_model(const struct model *model, cJSON *route)
     cJSON_AddItemToArray(models, entry);
 }
 
-void model_fill_route(const struct model *model, cJSON *route)
+void model_point_route(const struct model *model, cJSON *route)
 {
-    const struct provider *provider = built_in(model);
+    const struct provider *provider = model->built_in;
+    const char *own_api = model->protocol->route ? NULL : model->protocol->api;
     const char *const fields[][2] = {
         {"apiKeyEnv", model->key},
-        {"api", provider ? provider->api : "openai-completions"},
-        {"baseURL", provider ? provider->local_url : model->base_url},
-        {"modelOverrides", NULL}, /* dsh refuses them beside a list of models */
+        {"api", provider ? provider->api : own_api},
+        {"baseURL", !provider || provider->tells_url ? model_url(model) : NULL},
     };
 
-    list_model(model, route);
     for (size_t i = 0; i < COUNT_OF(fields); i++) {
         cJSON_DeleteItemFromObjectCaseSensitive(route, fields[i][0]);
         if (fields[i][1])
             cJSON_AddStringToObject(route, fields[i][0], fields[i][1]);
     }
+}
+
+void model_fill_route(const struct model *model, cJSON *route)
+{
+    list_model(model, route);
+    cJSON_DeleteItemFromObjectCaseSensitive(route, "modelOverrides"); /* dsh refuses them beside a list */
+    model_point_route(model, route);
 }
 
 cJSON *model_selection(const struct model *model)
@@ -178,12 +290,4 @@ cJSON *model_selection(const struct model *model)
     cJSON_AddStringToObject(selection, "provider", model->label ? model->route : "none");
     cJSON_AddStringToObject(selection, "model", model->label ? model->id : "none");
     return selection;
-}
-
-const char *model_provider_of_route(const char *route)
-{
-    for (size_t i = 0; i < COUNT_OF(providers); i++)
-        if (providers[i].route && strcmp(providers[i].route, route) == 0)
-            return providers[i].name;
-    return route;
 }

@@ -8,6 +8,7 @@
 #include "proxy/connection/request.h"
 #include "proxy/http/answer.h"
 #include "proxy/session/refusal_notes.h"
+#include "proxy/session/waits.h"
 
 enum { PORT_HTTP = 80, PORT_HTTPS = 443, FIRST_HEAD_MS = 1000 };
 
@@ -88,13 +89,24 @@ static void send_notes(struct connection *connection)
     text_free(&answer);
 }
 
+/* dsh's plugins keep connections to two services here, which its commands may not use. */
+static bool is_claimed(const struct connection *connection, const struct http_head *request)
+{
+    const struct server *server = connection->server;
+    const struct connect_handler *handler = &server->connect_handler;
+
+    if (connection->from.source == SOURCE_COMMAND || server->settings.is_standalone)
+        return false;
+    return waits_claim(server->waits, request, connection->client)
+        || (handler->claim && handler->claim(handler->owner, request, connection->client));
+}
+
 /* The forwarder reads all other requests, and refuses the malformed ones. */
 static void greet_proxy_client(struct connection *connection)
 {
     struct http_head request;
     struct endpoint target;
     struct error error;
-    const struct connect_handler *connect_handler = &connection->server->connect_handler;
     enum parse_result result = http_parse_request(stream_input(connection->client), &request, &error);
 
     if (result == PARSE_INCOMPLETE) {
@@ -106,8 +118,7 @@ static void greet_proxy_client(struct connection *connection)
         connection_refuse(connection, 407, error.text);
     } else if (asks_for_notes(connection, &request)) {
         send_notes(connection);
-    } else if (connection->from.source != SOURCE_COMMAND && connect_handler->claim
-               && connect_handler->claim(connect_handler->owner, &request, connection->client)) {
+    } else if (is_claimed(connection, &request)) {
         connection->client = NULL;
         connection_close(connection);
     } else if (!endpoint_parse(request.target, 0, &target, NULL)) {

@@ -14,6 +14,7 @@
 #include "proxy/server/reloader.h"
 #include "proxy/session/questions.h"
 #include "proxy/session/refusal_notes.h"
+#include "proxy/session/waits.h"
 
 enum { MOST_DESCRIPTORS = 128 * 1024, DESCRIPTORS_FOR_FILES = 16 };
 
@@ -162,6 +163,7 @@ struct server *server_open(const struct server_settings *settings, struct error 
     server->recheck = recheck_create(server);
     server->resolver = resolver_create(loop, NULL, 0);
     server->questions = questions_create(server);
+    server->waits = waits_create();
     server->reloader = settings->reloads ? reloader_create(server) : NULL;
     server_reserve_port(server, settings->own_port);
     take_signals(server);
@@ -193,6 +195,7 @@ bool server_close(struct server *server, struct error *error)
     bool is_sealed = !server->log || log_finish(server->log, error);
     reloader_free(server->reloader);
     questions_free(server->questions);
+    waits_free(server->waits);
     resolver_free(server->resolver);
     tls_roots_free(server->roots);
     policy_free(server->policy);

@@ -7,6 +7,7 @@
 #include "lib/base/table.h"
 #include "lib/log/member.h"
 #include "lib/net/timer.h"
+#include "proxy/session/waits.h"
 
 struct questions {
     struct server *server;
@@ -45,6 +46,8 @@ static void free_question(struct question *question)
 {
     TAILQ_REMOVE(&question->questions->open, question, link);
     question->questions->open_count--;
+    if (question_is_approval(question))
+        waits_end(question->questions->server->waits);
     event_free(question->timer);
     strings_free(&question->kept);
     free(question);
@@ -193,14 +196,18 @@ bool questions_wait(struct questions *questions, const struct endpoint *target, 
     LIST_INSERT_HEAD(&question->waiters, waiter, link);
     waiter->is_waiting = true;
     question->offers_results |= waiter->may_want_result;
+    waiter->waits = questions->server->waits;
+    waits_begin(waiter->waits);
     announce(questions);
     return true;
 }
 
 void questions_stop_waiting(struct waiter *waiter)
 {
-    if (waiter->is_waiting)
-        LIST_REMOVE(waiter, link);
+    if (!waiter->is_waiting)
+        return;
+    LIST_REMOVE(waiter, link);
+    waits_end(waiter->waits);
     waiter->is_waiting = false;
 }
 
@@ -229,6 +236,7 @@ static void ask_about_approval_request(struct questions *questions, const struct
     const char **strings[] = {&copy->action, &copy->subject, &copy->command, &copy->always};
 
     *copy = *request;
+    waits_begin(questions->server->waits);
     for (size_t i = 0; i < COUNT_OF(strings); i++) {
         if (*strings[i]) {
             strings_add(&question->kept, *strings[i]);

@@ -65,6 +65,7 @@ struct waiter {
     LIST_ENTRY(waiter) link;
     bool is_waiting;
     bool may_want_result; /* it is dsh's, and a search result lies on the host */
+    struct waits *waits;
     void (*on_reply)(void *owner, enum reply reply);
     void *owner;
 };

@@ -46,6 +46,7 @@ struct server {
     struct event *log_turn; /* fire it after holding a record: it has the log settled */
     struct resolver *resolver;
     struct questions *questions;
+    struct waits *waits;
     struct reloader *reloader;
     struct recheck *recheck;
     char *named_allowlist;        /* its real path; NULL for the default one */

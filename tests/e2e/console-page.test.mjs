@@ -212,6 +212,24 @@ test("a notice that pushes the bar's buttons aside disarms them at once", async 
   await shows(page, '#notice', 'To allow by keyboard, open the console');
 });
 
+test('the bar allows no host whose name is cut off, at any width', async (t) => {
+  const { proxy, api } = await startConsole(t, { args: ['--ask'] });
+  const page = await openPage(t, browser, `${api.origin}/bar#${api.token}`);
+  await page.setViewportSize({ width: 390, height: 104 });
+  for (const host of ['docs.example.test', `${'long-'.repeat(8)}x.example.test`]) {
+    (await proxy.connect()).send(httpRequest(`CONNECT ${host}:443`));
+    await api.asked(host);
+  }
+  await shows(page, '.host', 'docs.example.test');
+  await choose(page.locator('.once'));
+
+  await shows(page, '.unread .host', 'long-long');
+  assert.deepEqual(await page.locator('.question button:enabled').allTextContents(), ['Deny']);
+  assert.ok(await page.locator('#open').isVisible());
+  await page.setViewportSize({ width: 1200, height: 40 });
+  await page.locator('.once:enabled').waitFor();
+});
+
 // This comes last, since the clock that it stops is the whole browser's.
 test('a button that has just appeared or moved ignores a click', async (t) => {
   const { proxy, api, page } = await openConsole(t, { args: ['--ask'] });

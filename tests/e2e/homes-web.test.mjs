@@ -55,7 +55,11 @@ test('the sessions of release 0.1.0 open as before, each in its own workspace, a
   assert.match(user.fakes.received().at(-1).body, /Tell me of the Acme plans[^]*And then\?/);
   assert.equal((await user.run('grep', ['-r', 'Beta', ownHomeOf(user.fakeHome, acme)])).status, 1);
 
-  assert.deepEqual((await open(t, user, beta)).titles, ['Beta plans']);
+  await dsh.locator('textarea').first().fill('An Acme draft');
+  const next = await open(t, user, beta);
+  assert.deepEqual(next.titles, ['Beta plans']);
+  const { dsh: nextFrame } = await signIn(browser, next.url);
+  assert.doesNotMatch(await nextFrame.evaluate(() => JSON.stringify(localStorage)), /Acme/);
   assert.deepEqual(readdirSync(join(user.fakeHome, '.dsh/sessions')), []);
 });
 

@@ -12,7 +12,7 @@ import { logsIn, readLog, recordsWith } from './support/log.mjs';
 import { startHttpOrigin } from './support/origins.mjs';
 import { outputOf } from './support/programs.mjs';
 import { waitFor } from './support/wait.mjs';
-import { enter, say, signIn, startWeb } from './support/web.mjs';
+import { enter, frameOf, say, signIn, startWeb } from './support/web.mjs';
 
 const user = await createDshUser(wholeFile);
 user.writeAllowlist(user.fakes.allowlist('api.anthropic.com', 'api.search.brave.com', 'docs.example.com'));
@@ -22,7 +22,8 @@ outputOf(await user.launcher(['--model', 'anthropic/claude-sonnet-4-5']));
 const settings = user.write(join(user.fakeHome, '.dsh/settings.yaml'), 'ui-theme: {preference: light}\n');
 const web = await startWeb(wholeFile, user);
 const browser = await startBrowser(wholeFile);
-const { page, dsh } = await signIn(browser, web.url);
+const { page, dsh: firstFrame } = await signIn(browser, web.url);
+let dsh = firstFrame;
 const records = () => readLog(logsIn(user.state).at(-1));
 
 /** Resolves to the text of a new chat, once the model is done. */
@@ -79,15 +80,70 @@ test('an image in a reply reaches nothing, and a link opens only once the user h
   await (await opened).close();
 });
 
-test('a link of 2,000 characters is offered, and a longer one is not', async () => {
-  const links = [2000, 2001].map((size) => 'https://a.example/'.padEnd(size, 'x'));
-  await page.evaluate(() => {
-    globalThis.heard = new Promise((resolve) => addEventListener('message', ({ data }) => data.isLast && resolve()));
-  });
-  await dsh.evaluate((links) => links.forEach((link, isLast) => parent.postMessage({ link, isLast }, '*')), links);
-  await page.evaluate(() => globalThis.heard);
-  assert.equal(await page.locator('#link-url').textContent(), links[0]);
-  await page.getByRole('button', { name: 'Cancel' }).click();
+test('a link that is not offered says so, and a mail link cannot attach a file', async () => {
+  const long = (size) => 'https://a.example/'.padEnd(size, 'x');
+  const cases = [
+    [long(2000), long(2000)],
+    [long(2001)],
+    ['file:///notes.txt'],
+    ['mailto:a@b.example?attach=notes.txt&subject=Hi%20you', 'mailto:a@b.example?subject=Hi%20you'],
+  ];
+  for (const [link, offered] of cases) {
+    await dsh.evaluate((link) => parent.postMessage({ link }, '*'), link);
+    await page.locator(offered ? '#link-offer' : '#link-refusal').waitFor();
+    assert.equal(await page.locator('#link-url').textContent(), offered ?? '');
+    assert.equal(await page.locator('#link-open').isVisible(), !!offered);
+    await page.getByRole('button', { name: 'Cancel' }).click();
+  }
+});
+
+test('an image reaches the model, pasted or read, and a click on a file shows it', async () => {
+  const image = await page.screenshot({ clip: { x: 0, y: 0, width: 9, height: 9 } });
+  const base64 = image.toString('base64');
+  const copiesSent = () => Math.max(...user.fakes.received().map(({ body }) => body.split(base64).length - 1));
+  user.write(join(user.workspace, 'dot.png'), image);
+  user.write(join(user.workspace, 'page.html'), '<b>as text</b>');
+
+  await chat(['read_image', { file_path: 'dot.png' }], ['read', { file_path: 'page.html' }]);
+  assert.equal(copiesSent(), 1);
+  await dsh.getByRole('button', { name: 'page.html', exact: true }).click();
+  await dsh.getByRole('dialog').getByText('<b>as text</b>').waitFor();
+  await dsh.getByRole('dialog').getByRole('button', { name: 'Close' }).click();
+  const body = JSON.stringify({ path: user.write(join(user.workspace, 'long'), 'x'.repeat(2 ** 20 + 1)) });
+  const shown = await dsh.evaluate(async (body) => (await fetch('/airlock/file', { method: 'POST', body })).json(), body);
+  assert.deepEqual([shown.text.length, shown.remark], [2 ** 20, 'Only the first MiB is shown.']);
+
+  await dsh.locator('textarea').first().evaluate((box, base64) => {
+    const clipboardData = new DataTransfer();
+    clipboardData.items.add(new File([Uint8Array.fromBase64(base64)], 'dot.png', { type: 'image/png' }));
+    box.dispatchEvent(new ClipboardEvent('paste', { clipboardData, bubbles: true, cancelable: true }));
+  }, base64);
+  await say(dsh, 'And this one?');
+  await waitFor('the pasted image', () => copiesSent() === 2);
+});
+
+test("the draft, the open chat and the theme last through a reload, in the workspace's own home", async () => {
+  const draft = 'half a thought </script><!-- ü';
+  const isDark = () => getComputedStyle(document.documentElement).colorScheme === 'dark';
+  await dsh.getByRole('button', { name: 'Settings' }).click();
+  await dsh.getByRole('button', { name: 'Dark' }).click();
+  await dsh.waitForFunction(isDark);
+  assert.equal(await dsh.getByText('Open configuration file').count(), 0);
+  const note = await dsh.locator('[role=dialog] > nav').evaluate((nav) => getComputedStyle(nav, '::after').content);
+  assert.match(note, /dsh-airlock.* --setup/);
+  await dsh.getByRole('button', { name: 'Agent presets' }).click();
+  await dsh.getByText('dsh-airlock turns this mode off').waitFor();
+  assert.ok(await dsh.getByRole('button', { name: 'Duplicate: Standard mode' }).isDisabled());
+  await page.keyboard.press('Escape');
+  await dsh.locator('textarea').first().fill(draft);
+
+  await page.reload();
+  dsh = await frameOf(page);
+  await dsh.getByText('And this one?').first().waitFor();
+  assert.equal(await dsh.locator('textarea').first().inputValue(), draft);
+  await dsh.waitForFunction(isDark);
+  assert.match(readFileSync(join(user.ownHome, '.dsh/storages/airlock-page.json'), 'utf8'), /half a thought/);
+  assert.deepEqual(await page.evaluate(() => [localStorage.length, sessionStorage.length]), [0, 0]);
 });
 
 test("the agent finds no way to dsh's API, nor into its process", async (t) => {
@@ -105,6 +161,11 @@ test("the agent finds no way to dsh's API, nor into its process", async (t) => {
   assert.notDeepEqual(recordsWith(records(), { host: 'door.dsh-airlock.invalid', verdict: 'trap' }), []);
 });
 
+test("the picker has the provider's other models", async (t) => {
+  const { call } = await enter(t, web.url);
+  assert.match(JSON.stringify(await call('llm.models')), /claude-haiku/);
+});
+
 test("dsh's other modes run none of the model's code in its process either", async (t) => {
   const { call } = await enter(t, web.url);
   for (const [agentPreset, tool] of Object.entries({ code: 'run_code', cordis: 'cordis_run' })) {
@@ -118,15 +179,17 @@ test("dsh's other modes run none of the model's code in its process either", asy
 
 test('not even a signed-in caller can change settings or keys', async (t) => {
   const { call } = await enter(t, web.url);
-  const changed = await call('settings.update', { ns: 'ui-theme', patch: { preference: 'dark' } });
+  const changed = await call('settings.update', { ns: 'permission', patch: { defaultPreset: 'danger-full-access' } });
   assert.match(changed.error.message, /read-only/);
   assert.equal((await call('credentials.set', { ref: 'OTHER_API_KEY', value: 'planted' })).ok, false);
   assert.equal(readFileSync(settings, 'utf8'), 'ui-theme: {preference: light}\n');
 });
 
-test('a question shows above dsh and in the title, and one click lets the task go on', async (t) => {
+test('a question shows above dsh and in the title, and one click lets the task go on, past its time limit', async (t) => {
+  const LIMIT_MS = 4000;
   const origin = await startHttpOrigin(t);
-  const reply = chat(shell(`curl -s --noproxy '' http://${origin.address}/`));
+  const [tool, options] = shell(`curl -s --noproxy '' http://${origin.address}/`);
+  const reply = chat([tool, { ...options, timeoutMs: LIMIT_MS }]);
   await page.waitForFunction(() => document.title === '(1) dsh-airlock');
   const bar = page.frameLocator('#bar');
   await bar.locator('.always:not([aria-disabled])').waitFor();
@@ -137,7 +200,10 @@ test('a question shows above dsh and in the title, and one click lets the task g
   for (const key of ['Tab', 'Space', 'Tab', 'Enter', 'Tab', 'Space']) await page.keyboard.press(key);
   await bar.getByText('open the console').waitFor();
 
+  await page.setViewportSize({ width: 390, height: 700 });
+  await bar.getByText(/ ([1-4]\d|5[0-4]) s to answer/).waitFor({ state: 'attached' });
   await choose(bar.getByRole('button', { name: /^Once/ }));
-  assert.match(await reply, /hello/);
+  assert.match(await reply, /a wait for the user's approval[^]*hello/);
+  assert.doesNotMatch(await reply, /timed out/);
   assert.deepEqual(recordsWith(records(), { event: 'ask' }).map(({ answer }) => answer), ['once']);
 });

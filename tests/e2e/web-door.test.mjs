@@ -245,7 +245,7 @@ test('in a browser that knows no Connection-Allowlist', async (t) => {
     await refused;
   });
 
-  await t.test('it cannot pose as the bar, and offers only web links, as text and not at once', async () => {
+  await t.test('it cannot pose as the bar, and offers only web and mail links, as text and not at once', async () => {
     // Resolves to what our page shows the moment that it has dealt with the message.
     async function post(message) {
       await page.evaluate(() => {
@@ -263,7 +263,7 @@ test('in a browser that knows no Connection-Allowlist', async (t) => {
       { link: 'javascript:1' },
       { link: `http://a.localhost/${'a'.repeat(2000)}` },
     ]) {
-      assert.deepEqual(await post(message), ['dsh-airlock', '', false]);
+      assert.deepEqual(await post(message), ['dsh-airlock', '', 'link' in message]);
     }
     const shown = await post({ link: 'http://а.localhost/<b>\u202e' });
     assert.deepEqual(shown, ['dsh-airlock', 'http://xn--80a.localhost/%3Cb%3E%E2%80%AE', true]);

@@ -5,7 +5,10 @@ import { join } from 'node:path';
 import { test } from 'node:test';
 
 import { startBrowser } from './support/browser.mjs';
+import { OFFERED } from './support/catalogue.mjs';
+import { choose } from './support/console.mjs';
 import { GREETING, createDshUser } from './support/dsh.mjs';
+import { startHttpOrigin } from './support/origins.mjs';
 import { LAUNCHER, outputOf } from './support/programs.mjs';
 import { setupHomeOf } from './support/user.mjs';
 import { waitFor } from './support/wait.mjs';
@@ -43,24 +46,62 @@ const custom = (baseURL) => ({ api: 'openai-completions', baseURL, models: [{ id
 test('a provider added in the browser works after a yes, and its key is in the store alone', async (t) => {
   const user = await createDshUser(t);
   const setup = await startOnTerminal(user);
-  const { dsh } = await signIn(await startBrowser(t), setup.url);
+  const browser = await startBrowser(t);
+  const { page, dsh } = await signIn(browser, setup.url);
   await dsh.getByRole('button', { name: 'Settings' }).click();
   await dsh.getByRole('button', { name: 'Models' }).click();
   await dsh.getByRole('button', { name: 'Add a custom provider' }).click();
   await dsh.getByLabel('Provider ID').fill('my-gw');
-  await dsh.getByLabel('Base URL').fill(`http://localhost:${user.fakes.port}/v1`);
+
+  // A server on this machine is asked about, and then lists its models.
+  const local = await startHttpOrigin(t, { respond: (_, response) => response.end('{"data": [{"id": "listed"}]}') });
+  await dsh.getByLabel('Base URL').fill(`http://localhost:${local.port}/v1`);
+  await dsh.getByRole('button', { name: 'Fetch available models' }).click();
+  await choose(page.frameLocator('#bar').getByRole('button', { name: /^Once/ }));
+  await dsh.getByText('listed', { exact: true }).waitFor();
+  await dsh.getByRole('dialog', { name: 'Choose models' }).getByRole('button', { name: 'Cancel' }).last().click();
+
+  await dsh.getByLabel('Base URL').fill(`http://localhost:${user.fakes.port}`);
+  await dsh.getByLabel('API protocol').selectOption('anthropic-messages');
   await dsh.getByLabel('API key').fill('typed-in-the-browser');
   await dsh.getByRole('button', { name: 'Add model' }).click();
-  await dsh.getByLabel('Model ID').fill('big');
+  await dsh.getByLabel('Model ID').fill('bgi');
   await dsh.getByRole('button', { name: 'Create provider' }).click();
   await waitFor('the key', () => existsSync(join(setupHomeOf(user), 'credentials.yaml')));
 
   assert.match(
     await setup.finish(NUMBER, NUMBER),
-    /left the key MY_GW_API_KEY[^]*allow my-gw at http:\/\/localhost:\d+\/v1 .* MY_GW_API_KEY\?[^]*the model is now my-gw\/big/,
+    /left the key MY_GW_API_KEY[^]*allow my-gw at http:\/\/localhost:\d+ .* MY_GW_API_KEY\?[^]*the model is now my-gw\/bgi/,
   );
+  await page.close();
+
+  // The second time, the model's name is corrected, and two providers are added.
+  const again = await startOnTerminal(user);
+  const { dsh: form } = await signIn(browser, again.url);
+  await form.getByRole('button', { name: 'Settings' }).click();
+  await form.getByRole('button', { name: 'Models' }).click();
+  await form.getByRole('button', { name: /^Edit my-gw/ }).click();
+  await form.getByPlaceholder('dsh-airlock --set-key MY_GW_API_KEY').waitFor();
+  const { call } = await enter(t, again.url);
+  const change = (providers) => call('settings.update', { ns: 'llm-pi-ai', patch: { providers } });
+  const offered = (await call('llm.providers')).value.providers.map(({ provider }) => provider);
+  assert.deepEqual(offered, [...OFFERED.map(({ id }) => id), 'my-gw']);
+  assert.match((await change({ 'azure-openai-responses': {} })).error.message, /enter it as Base URL/);
+  await change({ 'my-gw': { models: [{ id: 'big' }] }, cerebras: {}, keyless: custom(`http://localhost:${local.port}/v1`) });
+  await change({ twin: custom(`http://localhost:${local.port}/v2`) });
+  assert.match(
+    await again.finish(NUMBER, NUMBER),
+    /model is now my-gw\/big[^]*--set-key CEREBRAS_API_KEY[^]*models of keyless[^]*twin is not kept: keyless is on the same/,
+  );
+  assert.deepEqual(JSON.parse(read(user.config, 'providers.json')), [
+    { name: 'cerebras/NAME' },
+    { name: 'keyless/NAME', url: `http://localhost:${local.port}/v1` },
+  ]);
+  assert.match(read(user.fakeHome, '.dsh/settings.yaml'), /KEYLESS_API_KEY/);
+
   assert.match(outputOf(await user.turn('hello')), new RegExp(GREETING));
-  assert.equal(user.fakes.received()[0].headers.authorization, 'Bearer typed-in-the-browser');
+  const [{ headers, body }] = user.fakes.received();
+  assert.deepEqual([headers['x-api-key'], JSON.parse(body).model], ['typed-in-the-browser', 'big']);
   assert.equal(
     outputOf(await user.run('grep', ['-rl', 'typed-in-the-browser', user.home])),
     `${user.config}/keys/MY_GW_API_KEY\n`,
@@ -130,7 +171,7 @@ test('only what is valid is kept, each new key and host is asked about, and Deep
     },
   });
   // A box can have the terminal send a late reply, so no fixed word is a yes.
-  const said = await setup.finish('', NUMBER, NUMBER, 'y', '', NUMBER, NUMBER);
+  const said = await setup.finish('', NUMBER, NUMBER, NUMBER, 'y', '', NUMBER);
   assert.deepEqual(said.match(/(?<=left the key ).*(?=\. Did)/g), ['GITHUB_TOKEN', 'YES_API_KEY', 'GEMINI_API_KEY']);
   assert.ok(!existsSync(join(user.config, 'keys/GITHUB_TOKEN')));
   assert.match(said, /provider no is not kept[^]*--model 'no\/\w+' --base-url 'https:\/\/no.example\/v1'/);
@@ -145,14 +186,19 @@ test('only what is valid is kept, each new key and host is asked about, and Deep
   assert.equal(JSON.parse(read(user.config, 'model.json')).name, 'gemini/gemini-pro');
   assert.equal(read(user.config, 'keys/OPENAI_API_KEY').trim(), 'the-users-own');
   assert.equal(read(user.config, 'keys/GEMINI_API_KEY').trim(), 'for-gemini');
-  assert.equal((await user.proxy(['check', 'no.example'])).status, 1);
-  assert.match(read(user.config, 'allowlist.yaml'), /yes\.example[^]*key: YES_API_KEY/);
+  assert.deepEqual(JSON.parse(read(user.config, 'providers.json')), [{ name: 'yes/NAME', url: 'https://yes.example/v1' }]);
 });
 
 test('links that the box leaves in place of its files are not followed', async (t) => {
   const user = await createDshUser(t);
   const secret = user.write('private.json', '{"STOLEN_API_KEY": "private", "ui-theme": {"preference": "dark"}}');
   const web = await startWeb(t, user, ['--setup']);
+  await t.test("meanwhile: a user with no model gets one of the first provider's that the proxy passes", async () => {
+    const { call } = await enter(t, web.url);
+    await call('settings.update', { ns: 'llm-pi-ai', patch: { providers: { google: {} } } });
+    const { provider, model } = JSON.parse(read(setupHomeOf(user), 'settings.json'))['agent-default-model'];
+    assert.match(`${provider}/${model}`, /^google\/gemini/);
+  });
   for (const name of ['settings.json', 'credentials.yaml']) {
     rmSync(join(setupHomeOf(user), name), { force: true });
     symlinkSync(secret, join(setupHomeOf(user), name));

@@ -50,6 +50,12 @@ static void each_provider_may_make_the_request_that_dsh_makes(void **state)
         {"lmstudio/m", "http://localhost:1234/v1/chat/completions"},
         {"my-gw/m", "https://gw.example/a/v1/chat/completions", "https://gw.example/a/v1"},
         {"ollama/m", "http://[::1]:81/chat/completions", "http://[::1]:81"},
+        {"opencode-go/m", "https://opencode.ai/zen/go/v1/messages"},
+        {"cerebras/m", "https://api.cerebras.ai/v1/chat/completions"},
+        {"opencode/m", "https://opencode.ai/zen/v1/models/m:streamGenerateContent"},
+        {"amazon-bedrock/eu.m",
+         "https://bedrock-runtime.eu-central-1.amazonaws.com/model/eu.m%3A0/converse-stream"},
+        {"anthropic/m", "https://gw.example/v1/messages", "https://gw.example/v1"},
     };
 
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
@@ -60,6 +66,44 @@ static void each_provider_may_make_the_request_that_dsh_makes(void **state)
         model_add_rules(&model, rules);
         assert_reaches(rules, "POST", cases[i][1], model.needs_key || model.base_url ? model.key : NULL);
         model_free(&model);
+    }
+}
+
+static void a_base_url_speaks_the_protocol_of_its_endpoint_or_provider(void **state)
+{
+    const char *cases[][4] = {
+        {"anthropic/m", "https://gw.example/a/v1/", "anthropic-messages", "https://gw.example/a"},
+        {"anthropic/m", "https://gw.example/v1/chat/completions", "openai-completions",
+         "https://gw.example/v1"},
+        {"gw/m", "https://gw.example/v1/messages", "anthropic-messages", "https://gw.example"},
+        {"openai/m", "https://gw.example/v1", "openai-completions", "https://gw.example/v1"},
+        {"openai/m", "https://gw.example/v1/responses", "openai-responses", "https://gw.example/v1"},
+        {"gemini/m", "https://gw.example", "google-generative-ai", "https://gw.example/v1beta"},
+        {"gemini/m", "https://gw.example/v1beta/openai", "openai-completions",
+         "https://gw.example/v1beta/openai"},
+        {"mistral/m", "https://gw.example/v1", "mistral-conversations", "https://gw.example"},
+        {"aws/m", "https://bedrock-runtime.r.example/", "bedrock-converse-stream",
+         "https://bedrock-runtime.r.example"},
+        {"azure/m", "https://r.openai.azure.com/", "openai-completions",
+         "https://r.openai.azure.com/openai/v1"},
+        {"azure/m", "https://r.example/openai/responses?api-version=1-preview ", "openai-responses",
+         "https://r.example/openai?api-version=1-preview"},
+    };
+
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        char *typed = copy_string(cases[i][1]);
+
+        /* The command that we print for a model gives the same one. */
+        for (int round = 0; round < 2; round++) {
+            struct model model;
+
+            assert_true(model_parse(&model, cases[i][0], typed, NULL));
+            assert_string_equal(model.protocol->api, cases[i][2]);
+            assert_string_equal(model.base_url, cases[i][3]);
+            replace_string(&typed, model_typed_url(&model));
+            model_free(&model);
+        }
+        free(typed);
     }
 }
 
@@ -99,6 +143,9 @@ static void a_bad_model_is_refused_with_its_cause(void **state)
         {"local/m", "such as http", "localhost:8000"},
         {"local/m", "--set-key", "https://me:secret@gw.example"},
         {"local/m", "plain path", "https://gw.example/v1?key=secret"},
+        {"local/m", "plain path", "https://gw.example/v1?api-version=1&key=secret"},
+        {"amazon-bedrock/arn:a/b", "use the id"},
+        {"azure-openai-responses/m", "--base-url"},
         {"local/m", "plain path", "https://gw.example/*"},
         {"local/m", "plain path", "https://gw.example/v1/.."},
     };
@@ -172,6 +219,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_provider_may_make_the_request_that_dsh_makes),
+        cmocka_unit_test(a_base_url_speaks_the_protocol_of_its_endpoint_or_provider),
         cmocka_unit_test(each_search_service_may_make_its_request),
         cmocka_unit_test(a_bad_model_is_refused_with_its_cause),
         cmocka_unit_test(a_url_as_people_paste_it_has_one_stored_form),

@@ -3,31 +3,10 @@
 #include "lib/base/embedded.h"
 #include "lib/base/memory.h"
 #include "lib/log/reader.h"
-#include "lib/policy/load.h"
 
 #define SCRIPT "doctor/route.mjs"
-#define MODELS "/models"
 
 enum { SHOWN_LIMIT = 300 };
-
-/* A preset names a port only for a server on this machine, which speaks plain HTTP. */
-static char *url_in_preset(const struct model *model)
-{
-    char *rules = format_string("presets: [%s]", model->provider), *url = NULL;
-    struct policy *policy = policy_load(
-        &(struct policy_source){.run_rules = rules, .binds_presets = true, .skips_network = true}, NULL);
-    const struct rule *rule;
-
-    for (size_t i = 0; policy && (rule = policy_rule(policy, i)); i++)
-        for (size_t j = 0; !url && j < rule->binding->paths.count; j++)
-            if (cursor_ends_with(cursor_of(rule->binding->paths.items[j]), MODELS))
-                url = format_string("%s://%s%s", rule->port ? "http" : "https", rule->text,
-                                    rule->binding->paths.items[j]);
-    if (policy)
-        policy_free(policy);
-    free(rules);
-    return url;
-}
 
 struct obstacle {
     struct text cause;
@@ -95,7 +74,7 @@ static bool judge(const char *url, const struct run_result *result, struct findi
 bool check_route(struct doctor *doctor, struct findings *findings)
 {
     const struct model *model = &doctor->choices.model;
-    char *url = model->base_url ? format_string("%s" MODELS, model->base_url) : url_in_preset(model);
+    char *url = model_listing_url(model);
     char *rules = choices_rules(&doctor->choices, &doctor->paths.places);
     struct run_request request = {.proxy.allowlist = doctor->request->allowlist, .proxy.rules = rules};
     struct run_result result;
@@ -105,10 +84,10 @@ bool check_route(struct doctor *doctor, struct findings *findings)
     strings_add(&request.box.tools, doctor->node);
     strings_add(&request.box.command, doctor->node);
     strings_printf(&request.box.command, "%s/" SCRIPT, doctor->paths.files);
-    strings_add(&request.box.command, url ? url : "");
+    strings_add(&request.box.command, url);
 
     bool is_open = doctor_run_in_box(doctor, &request, &result, &error)
-        ? judge(url ? url : "", &result, findings)
+        ? judge(url, &result, findings)
         : findings_add_error(findings, HEALTH_FAILED, &error,
                              "dsh-airlock --exec true shows whether a box can start");
     run_result_free(&result);

@@ -5,18 +5,19 @@
 // plugin.
 import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
-import { readFileSync } from 'node:fs';
 import http from 'node:http';
-import net from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isMainThread } from 'node:worker_threads';
+
+import { connectToService } from './proxy-service.mjs';
+
+/** @import net from 'node:net' */
 
 export const name = 'airlock-door';
 export const inject = [
   'loader',
   'sessionPersistence',
   'sessionProjectionCache',
-  'settings',
   'webServer',
   'workspaceRegistry',
 ];
@@ -27,23 +28,12 @@ const secret = randomBytes(16).toString('hex');
 const settled = /** @type {PromiseWithResolvers<void>} */ (Promise.withResolvers());
 
 async function openLine() {
-  const proxy = new URL(process.env.HTTPS_PROXY ?? '');
-  const request = http.request({
-    createConnection: () => net.connect({ host: proxy.hostname, port: +proxy.port, noDelay: true }),
-    method: 'CONNECT',
-    path: 'door.dsh-airlock.invalid:1',
-    headers: {
-      'door-secret': secret,
-      'proxy-authorization': `Basic ${btoa(`${proxy.username}:${proxy.password}`)}`,
-    },
-  });
-  const [response, socket, head] = await once(request.end(), 'connect');
+  const { response, socket } = await connectToService('door', { 'door-secret': secret });
   if (response.headers.door !== 'open') {
     socket.destroy();
     throw new Error("dsh-airlock's front door did not open");
   }
-  socket.on('error', () => {}).unshift(head);
-  return /** @type {net.Socket} */ (socket);
+  return socket;
 }
 
 /**
@@ -104,16 +94,11 @@ async function listEveryChat({ sessionPersistence, sessionProjectionCache: title
 }
 
 /**
- * @param {{loader: {await(): Promise<void>}, settings: object,
- *          webServer: {tapIndex(transform: (html: string) => string): void},
+ * @param {{loader: {await(): Promise<void>},
  *          workspaceRegistry: {create(path: string, title?: string): Promise<any>}}} context
- * @param {{writable: boolean, title?: string}} config
+ * @param {{title?: string}} config
  */
-export async function apply(context, { writable, title }) {
-  // The file is read-only whatever this says. Told so, the UI disables its forms, and the API says why.
-  Object.defineProperty(context.settings, 'writable', { value: writable, configurable: true });
-  const script = readFileSync(new URL('links.js', import.meta.url), 'utf8');
-  context.webServer.tapIndex((html) => html.replace('</head>', (end) => `<script>${script}</script>${end}`));
+export async function apply(context, { title }) {
   const workspace = await context.workspaceRegistry.create(process.cwd(), title);
   context.loader
     .await()

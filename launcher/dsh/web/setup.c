@@ -122,7 +122,7 @@ static bool save_settings(const struct run_paths *paths, const cJSON *settings, 
     return done;
 }
 
-static bool keep_settings(const struct setup *setup, const struct run_request *request, struct error *error)
+static bool keep_settings(const struct setup *setup, struct error *error)
 {
     const struct places *places = &setup->paths->places;
     cJSON *settings = load_draft(setup, read_checked_draft, error);
@@ -130,11 +130,8 @@ static bool keep_settings(const struct setup *setup, const struct run_request *r
     if (!settings)
         return fail_within(error, "the settings that dsh left cannot be used, so yours are as they were");
     remove_deepseek(setup, settings);
-    providers_review(
-        &(struct provider_review){places,
-                                  request->proxy.allowlist ? request->proxy.allowlist : places->allowlist,
-                                  &setup->choices->model, setup->before, setup->can_ask},
-        settings);
+    providers_review(&(struct provider_review){places, setup->choices, setup->before, setup->can_ask},
+                     settings);
 
     bool is_unchanged = cJSON_Compare(settings, setup->before, true);
     bool done = is_unchanged || save_settings(setup->paths, settings, error);
@@ -182,7 +179,7 @@ static int run_and_keep(struct setup *setup, struct run_request *request)
     }
     if (!migration_move_credentials(setup->paths, setup->credentials,
                                     setup->can_ask ? ask_about_key : decline_key, &error)
-        || !keep_settings(setup, request, &error))
+        || !keep_settings(setup, &error))
         return exit_with(&error);
     path_remove_tree(setup->folder);
     return status;

@@ -32,23 +32,46 @@ static void add_asset_rows(cJSON *rows, const char *path)
     cJSON_Delete(more);
 }
 
-static cJSON *build_rows(const struct ui *ui)
+/* Returns the plugin's config. */
+static cJSON *add_plugin(cJSON *rows, const struct ui *ui, const char *id, const char *file)
 {
-    cJSON *rows = cJSON_CreateArray(), *insertion = cJSON_CreateObject();
-    cJSON *ui_proxy = layer_add_row(cJSON_AddArrayToObject(insertion, "insert"), "airlock-door");
-    cJSON *config = cJSON_AddObjectToObject(ui_proxy, "config");
-    char *module = format_string("%s/" UI_PROXY_MODULE, ui->paths->files);
+    cJSON *insertion = cJSON_CreateObject();
+    cJSON *plugin = layer_add_row(cJSON_AddArrayToObject(insertion, "insert"), id);
+    char *module = format_string("%s/%s", ui->paths->files, file);
 
-    cJSON_AddStringToObject(ui_proxy, "name", module);
-    cJSON_AddBoolToObject(config, "writable", ui->settings_path != NULL);
+    cJSON_AddStringToObject(plugin, "name", module);
     cJSON_AddItemToArray(rows, insertion);
+    free(module);
+    return cJSON_AddObjectToObject(plugin, "config");
+}
+
+static void add_setup_rows(cJSON *rows, const struct ui *ui, const char *command)
+{
+    cJSON *config = add_plugin(rows, ui, "airlock-setup", LAYER_FOLDER "/setup.mjs");
+
+    cJSON_AddItemToObject(config, "routes", provider_routes());
+    cJSON_AddStringToObject(config, "command", command);
+    cJSON_AddStringToObject(layer_configure(rows, "credentials"), "path", ui->credentials_path);
+    add_asset_rows(rows, "launcher/dsh/web/assets/setup-rows.yaml");
+}
+
+static cJSON *build_rows(const struct ui *ui, const struct model *model)
+{
+    cJSON *rows = cJSON_CreateArray();
+    cJSON *door = add_plugin(rows, ui, "airlock-door", UI_PROXY_MODULE);
+    cJSON *page = add_plugin(rows, ui, "airlock-page", LAYER_FOLDER "/page.mjs");
+    char *command = choices_command(&ui->paths->places);
+
+    cJSON_AddStringToObject(page, "command", command);
+    cJSON_AddBoolToObject(page, "writable", ui->settings_path != NULL);
+    if (model->built_in && !model->built_in->is_local)
+        cJSON_AddStringToObject(page, "route", model->route);
     add_asset_rows(rows, "launcher/dsh/web/assets/rows.yaml");
     if (ui->settings_path) {
-        cJSON_AddStringToObject(config, "title", "Setup");
-        cJSON_AddStringToObject(layer_configure(rows, "credentials"), "path", ui->credentials_path);
-        add_asset_rows(rows, "launcher/dsh/web/assets/setup-rows.yaml");
+        cJSON_AddStringToObject(door, "title", "Setup");
+        add_setup_rows(rows, ui, command);
     }
-    free(module);
+    free(command);
     return rows;
 }
 
@@ -70,7 +93,7 @@ bool ui_prepare(struct ui *ui, const struct choices *choices, struct run_request
                 struct error *error)
 {
     const char *project = ui->paths->places.project;
-    cJSON *rows = build_rows(ui);
+    cJSON *rows = build_rows(ui, &choices->model);
     struct launch launch = {.choices = choices,
                             .words = ui->words ? ui->words : &(struct strings){(char *[]){"web", NULL}, 1},
                             .rows = rows,
@@ -80,6 +103,11 @@ bool ui_prepare(struct ui *ui, const struct choices *choices, struct run_request
     bool done =
         ui_read_port(&request->proxy.ui_port, error) && launch_prepare(&launch, ui->paths, request, error);
 
+    /* So that the user is asked about a server on this machine, which the box's own loopback would hide. */
+    if (ui->settings_path) {
+        strings_add(&request->box.environment, "NO_PROXY=");
+        strings_add(&request->box.environment, "no_proxy=");
+    }
     request->proxy.ui_title = project ? project : "dsh-airlock";
     request->proxy.ui_note = ui->settings_path ? setup_note : NULL;
     request->proxy.asks = true;

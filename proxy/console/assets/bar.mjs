@@ -39,6 +39,7 @@ addEventListener(
   { capture: true },
 );
 
+addEventListener('resize', () => latest && draw(latest));
 byId('open').setAttribute('href', `/#${token}`);
 
 follow(
@@ -48,6 +49,6 @@ follow(
   },
   (link) => {
     showLink(link);
-    if (link !== 'live' && latest) draw({ ...latest, questions: [] });
+    if (link !== 'live' && latest) draw((latest = { ...latest, questions: [] }));
   },
 );

@@ -40,6 +40,23 @@ function createHostQuestion({ id, rule, risk, is_local, offers_results }, editab
   );
 }
 
+/** @type {(question: HTMLElement, isRead: boolean) => void} */
+function lockUnless(question, isRead) {
+  question.classList.toggle('unread', !isRead);
+  for (const button of question.querySelectorAll('button')) button.disabled = !isRead && !button.matches('.deny');
+}
+
+/**
+ * No host can be allowed while its name is cut off, or its warning is out of sight.
+ * @param {HTMLElement} question
+ */
+function lockUnlessInView(question) {
+  question.classList.remove('unread'); // the bar's remark on that takes room itself
+  const { scrollWidth, clientWidth } = /** @type {HTMLElement} */ (question.querySelector('.host'));
+  const subject = /** @type {HTMLElement} */ (question.querySelector('.subject'));
+  lockUnless(question, clientWidth > 0 && scrollWidth <= clientWidth && subject.scrollWidth <= subject.clientWidth);
+}
+
 /**
  * Nothing can be granted while its text is cut off, or before its end has been in sight.
  * @param {HTMLElement} question
@@ -49,9 +66,7 @@ function lockUnlessRead(question) {
   const { scrollTop, clientHeight, scrollHeight, clientWidth, scrollWidth } = text;
   if (clientHeight && scrollTop + clientHeight > scrollHeight - 2) text.classList.add('ended');
 
-  const isRead = text.matches('.ended') && scrollWidth <= clientWidth && !question.querySelector('.cut');
-  question.classList.toggle('unread', !isRead);
-  for (const button of question.querySelectorAll('button')) button.disabled = !isRead && !button.matches('.deny');
+  lockUnless(question, text.matches('.ended') && scrollWidth <= clientWidth && !question.querySelector('.cut'));
 }
 
 /** @param {PermissionQuestion} question */
@@ -104,6 +119,7 @@ export function showQuestions(list, questions, { editable, patience_ms }) {
       fill(node.getElementsByClassName('wait')[0], `${whoWaits(question)} · ${seconds} s to answer`);
       node.style.setProperty('--left', String(question.left_ms / patience_ms));
       if ('action' in question) lockUnlessRead(node);
+      else lockUnlessInView(node);
     },
   );
 }

@@ -46,16 +46,30 @@ function narrowFrames() {
   document.head.append(policy);
 }
 
+/**
+ * Some mail programs attach the file that a link names, so only the usual fields stay.
+ * @param {URL} url
+ */
+function keepMailFields(url) {
+  const fields = url.search.slice(1).split('&');
+  url.search = fields.filter((field) => /^(to|cc|bcc|subject|body)=/i.test(field)).join('&');
+}
+
 /** @param {unknown} link from dsh's page */
 function offerLink(link) {
-  const url = typeof link === 'string' && URL.canParse(link) ? new URL(link) : null;
-  if (!url || !['http:', 'https:'].includes(url.protocol) || url.href.length > LINK_LIMIT) return;
-  element('link-host').textContent = url.host;
-  element('link-url').textContent = url.href;
+  if (typeof link !== 'string') return;
+  const url = link.length <= LINK_LIMIT && URL.canParse(link) ? new URL(link) : null;
+  if (url?.protocol === 'mailto:') keepMailFields(url);
+  const isOffered = !!url && ['http:', 'https:', 'mailto:'].includes(url.protocol) && url.href.length <= LINK_LIMIT;
+
+  element('link-host').textContent = url?.protocol === 'mailto:' ? 'your mail program' : (url?.host ?? '');
+  element('link-url').textContent = isOffered ? url.href : '';
+  element('link-offer').hidden = openButton.hidden = !isOffered;
+  element('link-refusal').hidden = isOffered;
   element('link').hidden = false;
   openButton.disabled = true;
   clearTimeout(openDelay);
-  openDelay = window.setTimeout(() => (openButton.disabled = false), OPEN_DELAY_MS);
+  if (isOffered) openDelay = window.setTimeout(() => (openButton.disabled = false), OPEN_DELAY_MS);
 }
 
 function dropLink() {
@@ -73,7 +87,9 @@ openButton.addEventListener('click', ({ detail }) => {
 
 addEventListener('message', ({ source, data }) => {
   if (source === dsh.contentWindow) offerLink(data?.link);
-  if (source === bar.contentWindow) document.title = data.waiting ? `(${data.waiting}) ${title}` : title;
+  if (source !== bar.contentWindow) return;
+  document.title = data.waiting ? `(${data.waiting}) ${title}` : title;
+  bar.classList.toggle('asking', data.waiting > 0);
 });
 
 const [confines] = await Promise.all([tryBrowser(), bar.dataset.url && load(bar)]);

@@ -43,17 +43,22 @@ export async function enter(t, signInUrl) {
   return { entry, origin, port, cookie, call };
 }
 
-/** Opens the sign-in URL in a new tab. Resolves to the `page`, and `dsh`, its frame. */
-export async function signIn(browser, url) {
-  const page = await browser.newPage();
-  await page.goto(url);
+/** dsh's frame in our page, once it has loaded. */
+export async function frameOf(page) {
   await page.locator('#starting').waitFor({ state: 'detached' });
   const dsh = await (await page.$('#dsh')).contentFrame();
   // Without a GPU these cost more than all the rest.
   await dsh.addStyleTag({
     content: '*, ::before, ::after { backdrop-filter: none !important; filter: none !important }',
   });
-  return { page, dsh };
+  return dsh;
+}
+
+/** Opens the sign-in URL in a new tab. Resolves to the `page`, and `dsh`, its frame. */
+export async function signIn(browser, url) {
+  const page = await browser.newPage();
+  await page.goto(url);
+  return { page, dsh: await frameOf(page) };
 }
 
 export async function say(dsh, text) {

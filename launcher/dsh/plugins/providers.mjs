@@ -1,0 +1,54 @@
+// A dsh plugin for what dsh's model clients lack: Azure's URLs, and a refusal that names its cure.
+
+export const name = 'airlock-providers';
+export const inject = ['llm', 'settings'];
+
+/**
+ * A client adds its path to the end of the base URL, and so to Azure's query. Azure also wants its key in a
+ * header of its own.
+ */
+function mendAzureRequests() {
+  const send = globalThis.fetch;
+
+  globalThis.fetch = (resource, options) => {
+    const url = resource instanceof Request ? null : URL.parse(resource);
+    const [, version, path] = /^([\w.-]+)(\/.+)$/.exec(url?.searchParams.get('api-version') ?? '') ?? [];
+    const headers = path ? new Headers(options?.headers) : undefined;
+    const key = headers?.get('authorization')?.replace(/^Bearer /, '');
+    if (!url || !headers || !key) return send(resource, options);
+
+    url.pathname = url.pathname.replace(/\/$/, '').replace(/\/(chat\/completions|responses)$/, '') + path;
+    url.searchParams.set('api-version', version);
+    headers.delete('authorization');
+    headers.set('api-key', key);
+    return send(url, { ...options, headers });
+  };
+}
+
+/**
+ * @param {any} context
+ * @param {{command: string}} config
+ */
+export function apply(context, { command }) {
+  /** @type {(route: string, failure: {code: string, message: string}) => object} */
+  function explain(route, failure) {
+    const key = context.settings.get?.('llm-pi-ai')?.providers?.[route]?.apiKeyEnv;
+    const isAboutKey = failure.code === 'MISSING_CREDENTIAL' || !failure.message.includes('dsh-airlock');
+    const cure = key && isAboutKey ? `\nIf the key is wrong or missing, run: ${command} --set-key ${key}` : '';
+    // For the code AUTH the page shows only "API key is invalid", even where the proxy refused and said why.
+    const code = failure.code === 'AUTH' && context.get('webServer') ? 'REFUSED' : failure.code;
+    return { ...failure, code, message: failure.message + cure };
+  }
+
+  /** @type {(request: {provider: string}, next: () => AsyncIterable<any>) => AsyncIterable<unknown>} */
+  async function* aroundStream({ provider }, next) {
+    for await (const chunk of next()) {
+      const failure = chunk.reason?.failure;
+      const isRefusal = ['AUTH', 'MISSING_CREDENTIAL'].includes(failure?.code);
+      yield isRefusal ? { ...chunk, reason: { ...chunk.reason, failure: explain(provider, failure) } } : chunk;
+    }
+  }
+
+  mendAzureRequests();
+  context.on('llm/stream', aroundStream);
+}
