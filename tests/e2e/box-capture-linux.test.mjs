@@ -168,7 +168,7 @@ test('every allowed port is captured: by name or address, for a remembered addre
   user.writeAllowlist({ allow, upstream: { dns: [dns.address] } });
   const box = user.startBox(`python3 -c '${GREET}
 remembered = s.gethostbyname("db.test")
-for n in range(40): s.gethostbyname(f"{n}.db.test"); s.gethostbyname(f"n{n}.test")
+for n in range(40): assert remembered not in (s.gethostbyname(f"{n}.db.test"), s.gethostbyname(f"n{n}.test"))
 for place in (remembered, 5432), ("a.db.test", 5432), ("192.0.2.7", 6379), ("2001:db8::7", 6379): greet(*place)
 greet("near.test", 3306)
 late = s.gethostbyname("late.test")
