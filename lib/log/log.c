@@ -283,7 +283,7 @@ bool log_dns(struct log *log, enum source source, const char *host)
 
 bool log_direct_under_rule(struct log *log, const struct log_verdict *about, const char *protocol)
 {
-    tell_watcher(log, about, protocol);
+    tell_watcher(log, about, protocol ? protocol : "");
     add_target(begin(log), about);
     member_add_string(&log->members, "rule", about->rule);
     member_add_string(&log->members, "protocol", protocol);
