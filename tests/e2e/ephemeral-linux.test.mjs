@@ -170,10 +170,12 @@ test('if only the launcher is killed, the run stays locked and the search waits 
 
   const { apply, resume } = await startStoppedApply(user, id);
   const ended = apply.stop('SIGKILL');
-  await waitFor('it to die', () => /killed by SIGKILL/.test(user.read('../trace')));
-  const drop = await user.launcher(['--drop', id]);
-  resume();
-  assert.match(drop.stderr, /is in use/);
+  try {
+    await waitFor('the watchdog to wait for the helper', () => /poll\(.*, 1, (-1|NULL)/.test(user.read('../trace')));
+    assert.match((await user.launcher(['--drop', id])).stderr, /is in use/);
+  } finally {
+    resume();
+  }
   assert.match((await ended).stderr, /was killed[^]*b\/hooks\/pre-commit: a new hook/);
 });
 
