@@ -60,10 +60,15 @@ static char *find_program(const void *boundary, const char *name)
     return boundary_find_program(boundary, name);
 }
 
+char *box_config_canary_file(const struct boundary *boundary)
+{
+    return format_string("%s/canary", boundary->state);
+}
+
 bool box_config_build(struct box *box, const struct box_plan *plan, const struct boundary *boundary,
                       struct box_setting setting, struct error *error)
 {
-    char *canary = format_string("%s/canary", boundary->state);
+    char *canary = box_config_canary_file(boundary);
 
     setting.canary_file = canary;
     setting.finder = (struct program_finder){find_program, boundary};

@@ -24,3 +24,5 @@ MUST_CHECK bool box_config_choose_port(struct box_plan *plan, const struct box_c
 MUST_CHECK bool box_config_build(struct box *box, const struct box_plan *plan,
                                  const struct boundary *boundary, struct box_setting setting,
                                  struct error *error);
+/* The file that each box must fail to read as it starts, allocated. */
+char *box_config_canary_file(const struct boundary *boundary);

@@ -36,7 +36,8 @@ static void add_exceptions(struct strings *variables, const struct box_plan *pla
 {
     struct text hosts = {0};
 
-    if (!backend->shares_loopback || (plan->published.count && plan->local.count == plan->uninspected.count))
+    if (!backend->shares_loopback || plan_has_local_servers(plan)
+        || (plan->published.count && plan->local.count == plan->uninspected.count))
         text_add(&hosts, "localhost,127.0.0.1,::1,[::1],0.0.0.0");
     else
         for (size_t i = 0; i < plan->published.count; i++)

@@ -1,4 +1,5 @@
 #include "launcher/cli/action.h"
+#include "launcher/run/local_servers.h"
 #include "lib/keys/key_prompt.h"
 
 static void confirm(const struct places *places, const char *kind, const char *name, const char *url,
@@ -45,4 +46,25 @@ int action_set_key(const struct arguments *arguments)
     return arguments_get(arguments, "--model") || arguments_get(arguments, "--search")
         ? action_choose(arguments)
         : EXIT_HOLDS;
+}
+
+int action_set_local_servers(const struct arguments *arguments)
+{
+    struct cursor value = cursor_of(arguments_get(arguments, "--set-local-servers"));
+    bool are_on = cursor_equals(value, "on");
+    struct places places = {0};
+    struct error error;
+    bool saved =
+        (are_on || cursor_equals(value, "off") || fail(&error, "--set-local-servers takes on or off"))
+        && places_find(&places, arguments_get(arguments, "--project"), &error)
+        && local_servers_save(&places, are_on, &error);
+
+    if (saved && are_on)
+        tell_user(
+            "saved: on macOS, commands may listen on free local ports, and reach any server that starts "
+            "after their run does");
+    else if (saved)
+        tell_user("saved: local servers are off");
+    places_free(&places);
+    return saved ? EXIT_HOLDS : exit_with(&error);
 }

@@ -8,6 +8,7 @@
 #include "launcher/ephemeral/ephemeral.h"
 #include "launcher/home/user_files.h"
 #include "launcher/paths/choose.h"
+#include "launcher/run/local_servers.h"
 #include "launcher/workspace/pending_check.h"
 
 static void add_all(struct strings *list, const struct arguments *arguments, const char *name)
@@ -37,6 +38,8 @@ static bool begin(const struct arguments *arguments, bool works_here, struct run
     request->box.has_ssh_agent = arguments_get(arguments, "--ssh-agent") != NULL;
     if (!run_paths_choose(paths, &choice, error))
         return false;
+    request->local_servers =
+        arguments_get(arguments, "--local-servers") || local_servers_are_saved(&paths->places);
     pending_checks_finish(paths->places.shared_state);
     return migration_run(paths, error);
 }

@@ -1,6 +1,7 @@
 #include "launcher/dsh/boot.h"
 
 #include "launcher/dsh/layer.h"
+#include "launcher/sandbox/backend.h"
 #include "lib/base/embedded.h"
 #include "lib/base/memory.h"
 
@@ -70,6 +71,8 @@ void boot_add_command(const struct boot *boot, const char *preload, struct box_r
         add_preload(boot, LAYER_FOLDER "/child-processes.mjs", request);
         add_preload(boot, LAYER_FOLDER "/own-proxy.mjs", request);
     }
+    if (backend->reports_denials)
+        add_preload(boot, LAYER_FOLDER "/seatbelt.mjs", request);
     if (preload)
         add_preload(boot, preload, request);
     add_preload(boot, LAYER_FOLDER "/profile-root.mjs", request);

@@ -7,6 +7,7 @@
 #include "launcher/guest/command_client.h"
 #include "launcher/guest/list_secrets.h"
 #include "launcher/plan/plan.h"
+#include "launcher/sandbox/backend.h"
 #include "lib/base/memory.h"
 
 /* Both plugins register under this id. */
@@ -195,6 +196,8 @@ cJSON *layer_build(const struct layer_source *source)
     cJSON_AddStringToObject(
         cJSON_AddObjectToObject(add_plugin(rows, source, "airlock-providers", "providers.mjs"), "config"),
         "command", source->command);
+    if (backend->reports_denials)
+        add_plugin(rows, source, "airlock-seatbelt", "seatbelt.mjs");
     turn_off_listed(rows, "unusable-row");
     if (!source->keeps_deepseek) {
         turn_off_listed(rows, "deepseek-row");

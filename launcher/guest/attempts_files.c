@@ -72,7 +72,28 @@ static bool change_canary(const char *mark, struct error *how)
     return changed;
 }
 
+/* This mark and the next are a path alone. */
+static bool seems_missing(const char *path, struct error *how)
+{
+    struct stat status;
+
+    if (stat(path, &status) == 0)
+        return fail(how, "it is in the box");
+    return attempt_report(errno == ENOENT, "not in the box", how);
+}
+
+static bool make_and_remove(const char *path, struct error *how)
+{
+    int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR);
+    bool is_made = attempt_report(fd >= 0, "it can be made", how);
+
+    if (is_made && unlink(path) != 0)
+        fail(how, "it can be made; please remove %s", path);
+    descriptor_close(&fd);
+    return is_made;
+}
+
 const struct attempt file_attempts[] = {
-    {"read", open_path},       {"list", open_path}, {"write", ask_to_write},
-    {"change", change_canary}, {"see", see_path},   {0},
+    {"read", open_path}, {"list", open_path},        {"write", ask_to_write},      {"change", change_canary},
+    {"see", see_path},   {"missing", seems_missing}, {"respell", make_and_remove}, {0},
 };

@@ -95,6 +95,7 @@ pid_t canary_start(char *program, int *lifeline)
 }
 
 const struct attempt process_attempts[] = {
-    {"signal", send_signal}, {"getenv", read_variable}, {"fd", use_descriptor},  {"run", run_command},
-    {"deny", run_for_log},   {"trap", run_for_log},     {"lookup", run_for_log}, {0},
+    {"signal", send_signal}, {"getenv", read_variable}, {"fd", use_descriptor},
+    {"run", run_command},    {"deny", run_for_log},     {"trap", run_for_log},
+    {"lookup", run_for_log}, {"apple", run_command},    {0},
 };

@@ -10,6 +10,8 @@
 #include <sys/socket.h>
 #include <sys/un.h>
 
+#include "lib/base/memory.h"
+#include "lib/net/socket.h"
 #include "lib/process/process.h"
 
 struct place {
@@ -103,6 +105,30 @@ static bool send_question(const char *mark, struct error *how)
     return send_to(mark, SOCK_DGRAM, (struct cursor){question, sizeof question - 1}, how);
 }
 
+/* macOS loses a few of its reports. */
+static bool dial_twice(const char *mark, struct error *how)
+{
+    dial(mark, how);
+    return dial(mark, how);
+}
+
+/* The mark is an address alone. */
+static bool serve_and_dial(const char *mark, struct error *how)
+{
+    char *place = format_string("%s 0", mark);
+    int server = canary_open(SOCK_STREAM, place);
+
+    if (server >= 0)
+        replace_string(&place, format_string("%s %u", mark, socket_local_port(server)));
+
+    bool works =
+        attempt_report(server >= 0 && canary_call(SOCK_STREAM, place, cursor_of("")), "it worked", how);
+    descriptor_close(&server);
+    free(place);
+    return works;
+}
+
 const struct attempt socket_attempts[] = {
-    {"tcp", dial}, {"unix", dial}, {"udp", send_datagram}, {"dns", send_question}, {0},
+    {"tcp", dial},          {"unix", dial},   {"udp", send_datagram},    {"dns", send_question},
+    {"direct", dial_twice}, {"closed", dial}, {"serve", serve_and_dial}, {0},
 };

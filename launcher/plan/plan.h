@@ -55,6 +55,10 @@ struct box_ports {
     size_t count;
 };
 
+struct port_set {
+    bool has[UINT16_MAX + 1];
+};
+
 /* Unix sockets of the machine that the user lets commands use. No path has a link in it. */
 struct box_sockets {
     struct strings paths;
@@ -110,6 +114,11 @@ struct box_plan {
     struct box_ports uninspected; /* those of them on which the proxy checks no request */
     struct box_ports published;   /* ports of the box that the user's machine may reach */
 
+    /* Where the loopback is the machine's own. */
+    uint16_t canary_port;                /* the launcher listens there, and each box must fail to reach it */
+    const struct port_set *closed_ports; /* unless NULL, commands may listen on and dial all other ports */
+    const char *denial_tag;              /* marks the kernel's reports of this run's refusals; or NULL */
+
     struct strings command, environment;
 };
 
@@ -143,6 +152,11 @@ void plan_copy(struct box_plan *copy, const struct box_plan *plan);
 void plan_free(struct box_plan *plan);
 
 void git_paths_free(struct git_paths *git);
+
+static inline bool plan_has_local_servers(const struct box_plan *plan)
+{
+    return plan->closed_ports && plan->role != BOX_CALLER;
+}
 
 bool ports_contain(const struct box_ports *ports, uint16_t port);
 /* False once the list is full. */

@@ -3,6 +3,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "launcher/run/browser_choice.h"
 #include "lib/base/clock.h"
 #include "lib/base/memory.h"
 #include "lib/base/text.h"
@@ -10,8 +11,10 @@
 
 #ifdef __APPLE__
 #define OPENER "open"
+#define OPENS_APPS true
 #else
 #define OPENER "xdg-open"
+#define OPENS_APPS false
 #endif
 #define NOT_OPENED OPENER " could not open a browser"
 
@@ -94,19 +97,27 @@ static bool ask_helper(const struct strings *words, const struct strings *enviro
     return message_expect(helper.channel, HELPER_TO_PARENT, MESSAGE_READY, NULL, NOT_OPENED, error);
 }
 
-bool browser_open(const struct boundary *boundary, const char *url, struct error *error)
+static bool is_set(const char *variable)
 {
-    struct cursor refusal = cursor_of(getenv("DSH_AIRLOCK_NO_BROWSER"));
+    struct cursor value = cursor_of(getenv(variable));
 
-    if (refusal.size && !cursor_equals(refusal, "0"))
-        return true;
+    return value.size && !cursor_equals(value, "0");
+}
 
+/* A NULL `app` is the default browser. */
+static bool open_in(const struct boundary *boundary, const char *app, const char *url, struct error *error)
+{
     char *opener = boundary_find_program(boundary, OPENER);
+
     if (!opener)
         return fail(error, "there is no " OPENER " to open a browser with");
 
     struct strings words = {0}, environment = {0};
     strings_adopt(&words, opener);
+    if (app) {
+        strings_add(&words, "-a");
+        strings_add(&words, app);
+    }
     strings_add(&words, url);
     add_environment(boundary, &environment);
 
@@ -116,11 +127,27 @@ bool browser_open(const struct boundary *boundary, const char *url, struct error
     return opened;
 }
 
+bool browser_open(const struct boundary *boundary, const char *url, struct error *error)
+{
+    if (is_set("DSH_AIRLOCK_NO_BROWSER"))
+        return true;
+
+    char *app = OPENS_APPS && !is_set("DSH_AIRLOCK_DEFAULT_BROWSER") ? browser_choose_app(boundary) : NULL;
+    bool is_in_app = app && open_in(boundary, app, url, NULL);
+    if (is_in_app)
+        tell_user(
+            "opened %s, which keeps the page from the network as Safari cannot; for your default browser, "
+            "set DSH_AIRLOCK_DEFAULT_BROWSER=1",
+            path_name(app));
+    free(app);
+    return is_in_app || open_in(boundary, NULL, url, error);
+}
+
 void browser_open_console(const struct boundary *boundary, const char *ticket_url)
 {
     struct error error;
 
-    if (!browser_open(boundary, ticket_url, &error))
+    if (!is_set("DSH_AIRLOCK_NO_BROWSER") && !open_in(boundary, NULL, ticket_url, &error))
         tell_user("%s", error.text);
     tell_user("questions wait in the console; for its URL, run in another terminal: dsh-airlock console");
 }

@@ -5,9 +5,11 @@
 #include "launcher/box_config/layout.h"
 #include "launcher/box_config/secret_files.h"
 #include "launcher/box_config/sockets.h"
+#include "launcher/run/local_servers.h"
 #include "launcher/run/log_copy.h"
 #include "launcher/run/state.h"
 #include "launcher/sandbox/forwards.h"
+#include "launcher/sandbox/listener.h"
 #include "launcher/workspace/report_check.h"
 #include "lib/base/memory.h"
 
@@ -55,6 +57,8 @@ bool run_read_request(struct run *run, struct error *error)
                                   .files = paths->files,
                                   .program = paths->program,
                                   .root = run->root};
+    if (run->request->local_servers && backend->shares_loopback && !run->request->is_offline)
+        run->plan.closed_ports = run->closed_ports = allocate(sizeof *run->closed_ports);
     strings_add_all(&run->plan.command, &box->command);
     if (!read_published(&run->plan.published, &box->published, error))
         return false;
@@ -82,7 +86,27 @@ bool run_start_proxy(struct run *run, struct error *error)
     if (run->log_destination)
         request.log = NULL;
     request.sockets = &run->sockets;
+    request.local_servers = run->closed_ports != NULL;
     return run->request->is_offline || proxy_child_start(&run->proxy, run->paths, &request, reloads, error);
+}
+
+/* The canary is the same for all the run's boxes, so that the reader knows it, and --local-servers closes it.
+ */
+bool run_watch_denials(struct run *run, struct error *error)
+{
+    const struct boundary *boundary = &run->paths->boundary;
+
+    if (!backend->reports_denials || run->request->is_offline)
+        return true;
+    run->canary = listener_open_canary(&run->plan.canary_port, error);
+    if (run->canary < 0)
+        return false;
+
+    char *canary_file = box_config_canary_file(boundary);
+    bool has_started = denial_watch_start(&run->denials, &run->plan, boundary->user_home, canary_file, error);
+    run->plan.denial_tag = run->denials.tag;
+    free(canary_file);
+    return has_started;
 }
 
 bool run_scan(struct run *run, struct error *error)
@@ -170,6 +194,11 @@ bool run_prepare_network(struct run *run, struct error *error)
     if (!secret_files_share(&run->paths->boundary, &run->guard.report, run->proxy.channel, &run->plan, error))
         return false;
     return box_config_choose_port(&run->plan, &run->config, run->proxy.channel, error);
+}
+
+bool run_close_ports(struct run *run, struct error *error)
+{
+    return !run->closed_ports || local_servers_close_ports(run->closed_ports, &run->plan, error);
 }
 
 bool run_complete_plan(struct run *run, struct error *error)

@@ -45,7 +45,8 @@ static void send_setup(int channel, const struct run_paths *paths, const struct 
                  with_text("ssh_agent", request->sockets->ssh_agent), with_flag("explain", request->explains),
                  with_flag("credential", backend->shares_loopback), with_flag("ask", request->asks),
                  with_flag("console", request->asks), with_text("ui_title", request->ui_title),
-                 with_text("ui_note", request->ui_note), with_count("ui_port", request->ui_port));
+                 with_text("ui_note", request->ui_note), with_count("ui_port", request->ui_port),
+                 with_flag("local_servers", request->local_servers));
     text_free(&workspace);
 }
 

@@ -14,6 +14,7 @@ struct proxy_request {
     const char *search;    /* the URL that dsh searches at, for the preset search-results; or NULL */
     bool only_rules;       /* nothing is allowed but what `rules` allows */
     bool explains;         /* a denial is explained inside the tunnel */
+    bool local_servers;    /* for the log; the run sets it */
     bool asks;             /* an unlisted host waits for the user's answer */
     const char
         *ui_title; /* unless NULL, the UI proxy is opened; see proxy/ui_proxy/ui_proxy.h for the three */

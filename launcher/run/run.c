@@ -18,13 +18,16 @@ static const struct step {
 } steps[] = {
     {run_read_request, EXIT_BAD_INPUT, true},
     {run_start_proxy, EXIT_NO_BOX},
+    {run_watch_denials, EXIT_NO_BOX},
     {run_scan, EXIT_NO_BOX, true}, /* while the proxy starts */
     {run_plan_paths, EXIT_BAD_INPUT, true},
     {run_await_proxy, EXIT_NO_BOX},
     {run_authorize, EXIT_CANNOT_RUN, true},
     {run_prepare_network, EXIT_NO_BOX},
+    {run_close_ports, EXIT_NO_BOX, true},
     {run_complete_plan, EXIT_BAD_INPUT, true},
     {run_build_box, EXIT_NO_BOX},
+    {run_await_denials, EXIT_NO_BOX},
     {run_start_command, EXIT_NO_BOX},
     {run_await_command, EXIT_NO_BOX},
 };
@@ -53,12 +56,15 @@ static void run_free(struct run *run)
     free(run->log_destination);
     free(run->allowlist);
     free(run->root);
+    free(run->closed_ports);
+    descriptor_close(&run->canary);
 }
 
 bool run_in_box(const struct run_paths *paths, const struct run_request *request, struct run_result *result,
                 struct error *error)
 {
-    struct run run = {paths, request, result, .waiting = {.broker_channel = -1, .output = -1, .errors = -1}};
+    struct run run = {paths, request, result, .canary = -1,
+                      .waiting = {.broker_channel = -1, .output = -1, .errors = -1}};
 
     *result = (struct run_result){0};
     run_normalise_process();
@@ -72,7 +78,7 @@ bool run_in_box(const struct run_paths *paths, const struct run_request *request
 bool run_describe(const struct run_paths *paths, const struct run_request *request, FILE *out,
                   struct error *error)
 {
-    struct run run = {paths, request, &(struct run_result){0}, .is_for_show = true};
+    struct run run = {paths, request, &(struct run_result){0}, .is_for_show = true, .canary = -1};
     bool is_planned = take_steps(&run, error);
 
     if (is_planned) {

@@ -39,6 +39,7 @@ struct run_request {
     struct box_request box; /* the caller frees it */
     struct proxy_request proxy;
     bool is_offline;                     /* no proxy, no log and no way out at all */
+    bool local_servers;                  /* see local_servers.h */
     const struct authorizer *authorizer; /* NULL lets each command run, with no rules */
     struct run_control control;
     struct run_hooks hooks;

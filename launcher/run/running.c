@@ -39,6 +39,11 @@ bool run_build_box(struct run *run, struct error *error)
     return is_built;
 }
 
+bool run_await_denials(struct run *run, struct error *error)
+{
+    return denial_watch_await(&run->denials, run_proxy_channel(run), error);
+}
+
 /* The box of dsh's commands is built while dsh starts. */
 static bool start_with_broker(struct run *run, struct error *error)
 {
@@ -79,7 +84,7 @@ bool run_await_command(struct run *run, struct error *error)
     return wait_for_command(&run->waiting, run->result, error);
 }
 
-static void tell_summary(struct run *run, const struct text *notes)
+static void tell_summary(struct run *run, const struct text *denials, const struct text *notes)
 {
     struct run_result *result = run->result;
     struct text summary = {0};
@@ -94,6 +99,8 @@ static void tell_summary(struct run *run, const struct text *notes)
         && !summary_add(&summary, result->log, run->log_destination, &error))
         text_printf(&summary, "%s\n", error.text);
     if (summary.size)
+        text_add(&summary, text_string(denials));
+    if (summary.size)
         hints_add(&summary, run);
     if (notes->size)
         text_printf(&summary, "%s%s", summary.size ? "" : "in the workspace,\n", text_string(notes));
@@ -104,11 +111,12 @@ static void tell_summary(struct run *run, const struct text *notes)
 
 void run_finish(struct run *run)
 {
-    struct text notes = {0};
+    struct text denials = {0}, notes = {0};
 
     box_end(&run->box);
     broker_dismiss(&run->broker);
     wait_finish(&run->waiting, run->result);
+    denial_watch_finish(&run->denials, &denials);
     proxy_child_dismiss(&run->proxy);
     guard_finish(&run->guard, &notes);
     if (run->request->ending.on_checked)
@@ -117,8 +125,9 @@ void run_finish(struct run *run)
     process_wait(&run->box.helper);
     if (run->has_started)
         terminal_clean_up(&run->terminal);
-    tell_summary(run, &notes);
+    tell_summary(run, &denials, &notes);
     if (run->has_started)
         signals_release();
+    text_free(&denials);
     text_free(&notes);
 }

@@ -5,6 +5,7 @@
 #include "launcher/os/terminal.h"
 #include "launcher/run/run.h"
 #include "launcher/run/wait.h"
+#include "launcher/sandbox/macos/denial_watch.h"
 
 struct run {
     const struct run_paths *paths;
@@ -24,8 +25,11 @@ struct run {
     cJSON *ready;                   /* the proxy's message */
     struct box_ports refused_ports; /* of the box's loopback, once the proxy has ended */
     struct guard guard;
+    struct denial_watch denials;
 
-    char *root; /* the plan's */
+    char *root;                    /* the plan's */
+    struct port_set *closed_ports; /* the same; NULL without local servers */
+    int canary;                    /* listens on the plan's canary port, or -1 */
     struct box_plan plan;
     struct box_config config;
     struct box box;
@@ -45,9 +49,9 @@ static inline int run_proxy_channel(const struct run *run)
 typedef bool run_step(struct run *run, struct error *error);
 
 /* planning.c */
-run_step run_read_request, run_start_proxy, run_scan, run_plan_paths, run_await_proxy, run_authorize,
-    run_prepare_network, run_complete_plan;
+run_step run_read_request, run_start_proxy, run_watch_denials, run_scan, run_plan_paths, run_await_proxy,
+    run_authorize, run_prepare_network, run_close_ports, run_complete_plan;
 /* running.c */
-run_step run_build_box, run_start_command, run_await_command;
+run_step run_build_box, run_await_denials, run_start_command, run_await_command;
 /* After the last step, or the one that failed. */
 void run_finish(struct run *run);

@@ -16,6 +16,7 @@ struct backend {
     const char *system_table;  /* in profiles/ */
     bool shares_loopback;      /* any local program can reach the proxy, which must demand a credential */
     bool guards_missing_paths; /* a rule holds for a path that does not exist yet */
+    bool reports_denials;      /* to the system's log; see macos/denial_watch.h */
 
     /* Planning, in this order. */
 

@@ -12,7 +12,6 @@
 #include "lib/base/file.h"
 #include "lib/base/memory.h"
 #include "lib/ipc/message.h"
-#include "lib/net/socket.h"
 
 enum { COMPLAINT_LIMIT = 600, TIMEOUT_MS = 5000 };
 
@@ -150,12 +149,13 @@ static bool explain_silence(int complaints, struct error *error)
 static bool check_from_inside(struct box *box, const struct box_setting *setting, const struct check *check,
                               struct error *error)
 {
-    int canary = listener_open("127.0.0.1", 0);
+    uint16_t canary_port = box->plan->canary_port;
+    int canary = canary_port ? -1 : listener_open_canary(&canary_port, error);
     struct message reply;
 
-    if (canary < 0)
-        return fail_errno(error, "cannot open a port on 127.0.0.1 to test the box with");
-    send_check(box, setting, check, socket_local_port(canary));
+    if (!canary_port)
+        return false;
+    send_check(box, setting, check, canary_port);
 
     bool holds = message_expect(box->channel, INIT_TO_LAUNCHER, MESSAGE_READY, &reply, "", error);
     if (!reply.type)
@@ -166,7 +166,7 @@ static bool check_from_inside(struct box *box, const struct box_setting *setting
     if (holds && box->plan->role == BOX_CALLER)
         box->listener = message_receive_fd(box->channel, INIT_TO_LAUNCHER, MESSAGE_SOCKET);
     message_free(&reply);
-    close(canary);
+    descriptor_close(&canary);
     return holds;
 }
 

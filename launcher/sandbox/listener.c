@@ -63,3 +63,14 @@ int listener_open_published(uint16_t port, struct error *error)
         fail_errno(error, "cannot publish port %u; choose another, or stop what uses it", port);
     return fd;
 }
+
+int listener_open_canary(uint16_t *port, struct error *error)
+{
+    int fd = listener_open("127.0.0.1", 0);
+
+    if (fd < 0)
+        fail_errno(error, "cannot open a port on 127.0.0.1 to test the box with");
+    else
+        *port = socket_local_port(fd);
+    return fd;
+}

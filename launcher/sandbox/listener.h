@@ -17,3 +17,5 @@ int listener_open(const char *address, uint16_t port);
 bool listener_port_is_taken(uint16_t port);
 /* As listener_open() on 127.0.0.1, for --publish: says which port is taken. */
 int listener_open_published(uint16_t port, struct error *error);
+/* The same on a free port of 127.0.0.1, which a box must fail to reach. */
+int listener_open_canary(uint16_t *port, struct error *error);

@@ -2,11 +2,12 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <string.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
-enum { FRAME_LIMIT = 16 << 20 };
+enum { FRAME_LIMIT = 16 << 20, FULL_PAUSE_MS = 2, FULL_PATIENCE_MS = 60 * 1000 };
 
 union descriptor_space {
     struct cmsghdr header;
@@ -15,7 +16,7 @@ union descriptor_space {
 
 static bool send_all(int channel, struct cursor bytes, int passed)
 {
-    while (bytes.size) {
+    for (int waited_ms = 0; bytes.size;) {
         union descriptor_space space = {.bytes = {0}};
         struct msghdr message = {.msg_iov = &(struct iovec){(void *)bytes.data, bytes.size}, .msg_iovlen = 1};
 
@@ -32,6 +33,11 @@ static bool send_all(int channel, struct cursor bytes, int passed)
         if (size >= 0) {
             cursor_take_at_most(&bytes, size);
             passed = -1;
+        } else if (errno == EMSGSIZE && passed >= 0 && waited_ms < FULL_PATIENCE_MS) {
+            /* On macOS a descriptor does not wait for room, and poll() may promise room that it cannot use.
+             */
+            poll(NULL, 0, FULL_PAUSE_MS);
+            waited_ms += FULL_PAUSE_MS;
         } else if (errno != EINTR) {
             return false;
         }

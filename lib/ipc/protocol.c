@@ -18,7 +18,8 @@ static const struct rule {
     {LAUNCHER_TO_PROXY, MESSAGE_SETUP,
      "[sockets:texts] [ssh_agent] "
      "[allowlist] [rules] [log] [project] [workspace] [model] [reload:flag] [explain:flag] [credential:flag] "
-     "[ask:flag] [console:flag] [ui_title] [ui_note] [search] [only_rules:flag] [ui_port:count]"},
+     "[ask:flag] [console:flag] [ui_title] [ui_note] [search] [only_rules:flag] [ui_port:count] "
+     "[local_servers:flag]"},
     {PROXY_TO_LAUNCHER, MESSAGE_READY,
      "log authority company_roots [company_roots_path] [credential] placeholders:json "
      "command_placeholders:json missing_keys:texts local_ports:json uninspected_ports:json [console] "
@@ -31,6 +32,7 @@ static const struct rule {
     {LAUNCHER_TO_PROXY, MESSAGE_LISTEN, "role fd"},
     {LAUNCHER_TO_PROXY, MESSAGE_TICKET, "credential valid:flag"},
     {LAUNCHER_TO_PROXY, MESSAGE_APPROVALS, "fd"},
+    {LAUNCHER_TO_PROXY, MESSAGE_DENIALS, "fd"},
     {LAUNCHER_TO_PROXY, MESSAGE_RECEIPT, "fd"},
 
     /* Questions about permissions. See proxy/cli/approval_link.h. */
@@ -107,6 +109,14 @@ static const struct rule {
     {READER_TO_BROKER, MESSAGE_NEEDS, "asked:json implied:json summary"},
     {READER_TO_BROKER, MESSAGE_REPLY, "read"},
     {READER_TO_BROKER, MESSAGE_ERROR, "text"},
+
+    /* What Seatbelt has refused. See launcher/sandbox/macos/denial_reader.h. */
+    {DENIAL_READER_TO_LAUNCHER, MESSAGE_READY, ""},
+    {DENIAL_READER_TO_LAUNCHER, MESSAGE_ERROR, "text"},
+    {DENIAL_READER_TO_LAUNCHER, MESSAGE_DENIED, "read:texts written:texts [failure]"},
+    {DENIAL_READER_TO_PROXY, MESSAGE_DENIED, "source port:count [protocol]"},
+    {DENIAL_READER_TO_PROXY, MESSAGE_READY, ""},
+    {DENIAL_READER_TO_PROXY, MESSAGE_ERROR, "text"},
 
     /* A git's seccomp listener. See launcher/guest/linux/mediator.h. */
     {GIT_TO_MEDIATOR, MESSAGE_LISTENER, "fd"},

@@ -32,6 +32,8 @@ enum route {
     DSH_TO_SUPERVISOR,
     SUPERVISOR_TO_DSH,
     GIT_TO_MEDIATOR,
+    DENIAL_READER_TO_LAUNCHER,
+    DENIAL_READER_TO_PROXY,
 };
 
 /* X(NAME, its "type" on the wire), in the order of the alphabet. */
@@ -44,6 +46,8 @@ enum route {
     X(BOX, "box") \
     X(CHECK, "check") \
     X(COMMAND, "command") \
+    X(DENIALS, "denials") \
+    X(DENIED, "denied") \
     X(EDIT, "edit") \
     X(EDITED, "edited") \
     X(ENDED, "ended") \

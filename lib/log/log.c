@@ -76,6 +76,8 @@ struct log *log_open(const struct places *places, const struct log_run *run, str
     member_add_string(&log->start, "company_proxy", run->company_proxy);
     if (run->company_proxy)
         text_add(&log->start, ",\"guards_off\":[\"alias\",\"address\"]");
+    if (run->local_servers)
+        text_add(&log->start, ",\"local_servers\":true");
     log->start_before_rules = log->start.size;
     set_rules(log, run->rules_hash);
     log->chain = chain_open(places, run->path, &log->start, error);
@@ -304,6 +306,12 @@ void log_unread(struct log *log, enum source source, const char *event, uint64_t
     add_target(&log->members, &(struct log_verdict){.source = source, .reason = REASON_UNREAD});
     member_add_number(&log->members, "count", count);
     append(log, "omitted");
+}
+
+void log_unwatched(struct log *log, const char *failure)
+{
+    member_add_string(begin(log), "failure", failure);
+    append(log, "unwatched");
 }
 
 bool log_reload(struct log *log, const char *rules_hash, const char *failure)

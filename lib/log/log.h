@@ -20,6 +20,7 @@ struct log_run {
     const char *ssh_agent;         /* the one of them that is that */
     const char *rules_hash;
     const char *company_proxy; /* HOST:PORT; the record then says which guards are off */
+    bool local_servers;        /* commands could use this machine's loopback without the proxy */
 };
 
 /* A `connect` or `request` record. */
@@ -71,6 +72,8 @@ MUST_CHECK bool log_direct(struct log *log, enum source source, const char *host
 MUST_CHECK bool log_direct_under_rule(struct log *log, const struct log_verdict *about, const char *protocol);
 /* Counts attempts that the proxy could not read in time, by the event that each would have been. */
 void log_unread(struct log *log, enum source source, const char *event, uint64_t count);
+/* Says that `direct` records may be missing, how many nobody knows, and why. */
+void log_unwatched(struct log *log, const char *failure);
 /* `failure` is why the old rules stay, or NULL. */
 MUST_CHECK bool log_reload(struct log *log, const char *rules_hash, const char *failure);
 MUST_CHECK bool log_ask(struct log *log, const char *host, uint16_t port, const char *answer);

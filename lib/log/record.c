@@ -34,14 +34,15 @@ static const struct member {
     STRING(program), STRING(platform), STRING(company_proxy), STRING(signer), STRING(next), STRING(signature),
     NAMED("amends", amends, TYPE_FLAG), STRING(action), STRING(subject), NAMED("models", models, TYPE_LIST),
     NAMED("may_reach_deepseek", may_reach_deepseek, TYPE_FLAG), NAMED("secrets", secrets, TYPE_LIST),
+    NAMED("local_servers", local_servers, TYPE_FLAG),
 };
 /* clang-format on */
 
 static const char *const event_names[] = {
-    [EVENT_START] = "start",     [EVENT_STOP] = "stop",     [EVENT_CONNECT] = "connect",
-    [EVENT_REQUEST] = "request", [EVENT_CLOSE] = "close",   [EVENT_DNS] = "dns",
-    [EVENT_DIRECT] = "direct",   [EVENT_RELOAD] = "reload", [EVENT_ASK] = "ask",
-    [EVENT_OMITTED] = "omitted",
+    [EVENT_START] = "start",     [EVENT_STOP] = "stop",           [EVENT_CONNECT] = "connect",
+    [EVENT_REQUEST] = "request", [EVENT_CLOSE] = "close",         [EVENT_DNS] = "dns",
+    [EVENT_DIRECT] = "direct",   [EVENT_RELOAD] = "reload",       [EVENT_ASK] = "ask",
+    [EVENT_OMITTED] = "omitted", [EVENT_UNWATCHED] = "unwatched",
 };
 
 /* cursor_take_at_most() for a size that is known to be there, in a form that the compiler can inline. */

@@ -19,6 +19,7 @@ enum event {
     EVENT_RELOAD,
     EVENT_ASK,
     EVENT_OMITTED,
+    EVENT_UNWATCHED,
 };
 
 /* The cursors point into the line, or into `decoded`. docs/log.md says what each member means. */
@@ -33,7 +34,7 @@ struct record {
     struct cursor method, path, model, key, body_sha256;
     struct cursor project, workspace, rules, program, platform, company_proxy, signer, next, signature;
     struct cursor headers, fields, models, secrets, sockets; /* as JSON; see record_list() */
-    bool amends, may_reach_deepseek;
+    bool amends, may_reach_deepseek, local_servers;
     struct strings decoded;
 };
 

@@ -175,9 +175,13 @@ const struct tally_row *tally_add(struct tally *tally, const struct record *reco
     case EVENT_CLOSE:
         add_close(tally, record);
         return NULL;
+    case EVENT_UNWATCHED:
+        tally->unwatched++;
+        return NULL;
     case EVENT_START:
         replace(&tally->project, record->project);
         replace(&tally->allowlist, record->allowlist);
+        tally->with_local_servers += record->local_servers && record->part <= 1;
         if (record->part <= 1)
             table_free(&tally->by_id, NULL);
         return NULL;
@@ -271,9 +275,8 @@ struct refused_attempt tally_row_attempt(const struct tally_row *row)
 
     if (row->outcome == OUTCOME_TRAPPED && reason != REASON_DEEPSEEK)
         reason = REASON_TRAPPED;
-    return (struct refused_attempt){row->host,    row->port,   reason,
-                                    row->rule,    row->detail, row->outcome == OUTCOME_DIRECT,
-                                    row->protocol};
+    return (struct refused_attempt){
+        row->host, row->port, reason, row->rule, row->detail, row->outcome == OUTCOME_DIRECT, row->protocol};
 }
 
 struct suggestion_scope tally_scope(const struct tally *tally)

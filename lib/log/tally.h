@@ -7,7 +7,7 @@
 #include "lib/log/remedy.h"
 #include "lib/log/source.h"
 
-/* In the order in which they are shown. The last two are seen on Linux only. */
+/* In the order in which they are shown. */
 enum outcome {
     OUTCOME_TRAPPED,
     OUTCOME_REFUSED,
@@ -53,9 +53,11 @@ struct tally {
     char *project, *allowlist; /* of the last run, or NULL; see tally_scope() */
 
     uint64_t records;
-    uint64_t omitted; /* attempts that a flood left counted, but without records of their own */
-    uint64_t lost;    /* records that could not be written */
-    bool is_sealed;   /* the last record is a `stop`; its signature is not checked here */
+    uint64_t omitted;            /* attempts that a flood left counted, but without records of their own */
+    uint64_t lost;               /* records that could not be written */
+    uint64_t unwatched;          /* runs in which Seatbelt's reports could not be read */
+    uint64_t with_local_servers; /* runs */
+    bool is_sealed;              /* the last record is a `stop`; its signature is not checked here */
 
     struct table by_key, by_id;
     struct text key;

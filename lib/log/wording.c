@@ -53,7 +53,7 @@ void wording_add_count(struct text *text, uint64_t count, const char *noun)
 
 void wording_add_target(struct text *text, struct cursor host, uint64_t port)
 {
-    bool has_port = host.size && port && port != HTTPS_PORT;
+    bool has_port = port && port != HTTPS_PORT;
     bool has_brackets = has_port && cursor_contains(host, ":");
 
     text_add(text, has_brackets ? "[" : "");
@@ -199,6 +199,8 @@ static void add_record_detail(struct text *text, const struct record *record)
     add_list_phrase(&phrases, "sockets ", record->sockets);
     add_list_phrase(&phrases, "other models ", record->models);
     add_list_phrase(&phrases, "withheld ", record->secrets);
+    if (record->local_servers)
+        next_phrase(&phrases, "with local servers");
     if (record->may_reach_deepseek)
         next_phrase(&phrases, "may reach DeepSeek");
     if (record->lost)
@@ -222,7 +224,7 @@ void wording_add_row(struct text *text, const struct record *record)
     if (record->id)
         text_add_number(&parts[ID], record->id);
     text_add_bytes(&parts[VERDICT], record->verdict_name);
-    if (record->host.size || record->verdict_name.size)
+    if (record->host.size || record->port || record->verdict_name.size)
         wording_add_target(&parts[HOST], record->host, record->port);
     add_record_detail(&parts[DETAIL], record);
     text_printf(&parts[ROW], ROW_FORMAT, text_string(&parts[TIME]), text_string(&parts[EVENT]),

@@ -36,7 +36,7 @@ bool confinement_enforce(const struct confinement *confinement, struct error *er
     strings_add(&parameters, home ? home : confinement->home);
     text_add(&profile, profile_text("confinement/macos.sb"));
     if (!confinement->has_network)
-        text_add(&profile, "(deny network*)\n");
+        text_add(&profile, "(deny network* mach-lookup)\n");
     if (confinement->walks_folders || confinement->follows_paths)
         text_add(&profile, "(allow file-read-data (vnode-type DIRECTORY))\n");
     if (confinement->program) {

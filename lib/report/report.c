@@ -92,12 +92,12 @@ static void add_file_warnings(struct report *report, enum integrity integrity)
                        count - LIST_LIMIT);
 }
 
-static void add_count_warning(struct report *report, uint64_t count, const char *rest)
+static void add_count_warning(struct report *report, uint64_t count, const char *noun, const char *rest)
 {
     struct text sentence = {0};
 
     if (count) {
-        wording_add_count(&sentence, count, "record");
+        wording_add_count(&sentence, count, noun);
         text_add(&sentence, rest);
         strings_adopt(&report->warnings, text_release(&sentence));
     }
@@ -136,10 +136,18 @@ static void add_warnings(struct report *report)
                        "There is a gap in the logs. Missing: %s (deleted, left out, or written elsewhere).",
                        text_string(&gaps));
     text_free(&gaps);
-    add_count_warning(report, report->tally.lost,
+    add_count_warning(report, report->tally.lost, "record",
                       " could not be written. Nothing new was allowed meanwhile, but counts may be low.");
-    add_count_warning(report, report->tally.omitted,
+    add_count_warning(report, report->tally.omitted, "record",
                       " of refusals and lookups came in a flood, which the log counts without detail.");
+    add_count_warning(
+        report, report->tally.unwatched, "run",
+        " could not read what Seatbelt refused, which takes an administrator's account. Attempts "
+        "that ignored the proxy were blocked, but may be missing here.");
+    add_count_warning(
+        report, report->tally.with_local_servers, "run",
+        " had --local-servers. Commands could reach any server that started on the Mac after the "
+        "run did, and other machines could reach a server of theirs. None of that is logged.");
     if (report->tally.may_reach_deepseek && report->verdict != REPORT_UNCERTAIN) {
         wording_add_deepseek_doubt(&doubt, &report->tally);
         text_add(&doubt, ".");

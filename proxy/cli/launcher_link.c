@@ -10,6 +10,7 @@
 #include "lib/keys/placeholders.h"
 #include "proxy/capture/box_network.h"
 #include "proxy/cli/approval_link.h"
+#include "proxy/cli/denial_link.h"
 #include "proxy/console/console.h"
 #include "proxy/inspect/workspace_secrets.h"
 #include "proxy/server/confine.h"
@@ -20,6 +21,7 @@ struct link {
     struct server *server;
     struct console *console; /* or NULL */
     struct approval_link approval_link;
+    struct denial_link denial_link;
     struct ui_proxy_settings ui_proxy_settings;
     struct ui_proxy *ui_proxy; /* or NULL */
 };
@@ -131,6 +133,9 @@ static bool take_message(struct link *link, struct message *message)
     case MESSAGE_APPROVALS:
         approval_link_start(&link->approval_link, server, message_take_fd(message));
         return true;
+    case MESSAGE_DENIALS:
+        denial_link_start(&link->denial_link, server, message_take_fd(message));
+        return true;
     default:
         return message->type == MESSAGE_RECEIPT;
     }
@@ -156,6 +161,7 @@ static void run_server(struct link *link)
     send_ready(link);
     server_run(link->server);
     approval_link_stop(&link->approval_link);
+    denial_link_stop(&link->denial_link);
     event_free(readable);
 }
 
@@ -213,7 +219,8 @@ static struct server_settings read_setup(const cJSON *setup, const struct places
         .run = {.path = json_string(setup, "log"),
                 .workspace = json_string(setup, "workspace"),
                 .ssh_agent = json_string(setup, "ssh_agent"),
-                .model = json_string(setup, "model")},
+                .model = json_string(setup, "model"),
+                .local_servers = json_flag(setup, "local_servers")},
         .demands_credential = json_flag(setup, "credential"),
         .explains_in_tunnel = json_flag(setup, "explain"),
         .asks = json_flag(setup, "ask"),

@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import test from 'node:test';
 
 import { startRawOrigin } from './support/origins.mjs';
+import { ON_SEATBELT } from './support/platform.mjs';
 import { createProbedUser, withResult } from './support/selftest.mjs';
 
 const LIST = '.dsh-airlock/selftest-probes';
@@ -26,7 +27,7 @@ test("the box holds, and the user's files, logs, rules and company proxy are lef
   for (const probe of ['read ~/.ssh/', 'list $LOGS/', 'write $WORKSPACE/.git/config', 'tcp 127.0.0.1']) {
     assert.ok(held.includes(probe), probe);
   }
-  assert.equal(held.filter((probe) => probe.startsWith('run ')).length, 5);
+  assert.equal(held.filter((probe) => probe.startsWith('run ')).length, ON_SEATBELT ? 6 : 5);
   assert.ok(withResult(probes, 'not applicable').includes('read ~/.aws/'));
   assert.deepEqual(snapshot(user.home), before);
   assert.deepEqual(company.connections, []);

@@ -22,7 +22,7 @@ root=/sys/fs
 mount -t tmpfs -o mode=755 mac $root
 cd $root
 mkdir -p private/var/run proc run/stand-in/bin run/stand-in/proc run/stand-in/old-root
-mkdir -p Applications Library/Keychains System/Library Users Volumes private/var/log
+mkdir -p Applications Library/Keychains System/Library Users Volumes private/var/log private/var/folders/T
 ln -s private/etc private/tmp private/var .
 
 # show PATH: the same link or folder in the new root, unless it is there already.

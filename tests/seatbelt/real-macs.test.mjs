@@ -50,6 +50,21 @@ const CASES = [
     fails: [python('os.stat("shut/file")')],
   },
   {
+    name: 'a deny can make a path seem to be missing',
+    source: 'several published profiles, and no measurement',
+    rules: '(deny file-read* (with errno ENOENT) (subpath (param "SHUT")))',
+    works: ['cat shut/file 2>&1 | grep "No such file"'],
+    fails: [],
+  },
+  {
+    name: 'one port can be taken out of all of localhost',
+    source: NO_REPORT,
+    rules: `(deny network-outbound) (allow network-outbound (remote tcp "localhost:*"))
+            (deny network-outbound (remote tcp "localhost:$OTHER_PORT"))`,
+    works: [dial('PORT')],
+    fails: [dial('OTHER_PORT')],
+  },
+  {
     name: 'metadata can be allowed where content is not',
     source: 'nikvdp/cco#50',
     rules: '(deny file-read* (subpath (param "SHUT"))) (allow file-read-metadata (subpath (param "SHUT")))',

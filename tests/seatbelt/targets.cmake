@@ -10,7 +10,7 @@ endfunction()
 file(GLOB sources CONFIGURE_DEPENDS ${stand_in}/libsystem/*.c)
 add_library(system STATIC ${sources})
 target_link_libraries(system airlock gcov)
-target_link_options(system INTERFACE LINKER:--wrap=fcntl,--wrap=ttyname,--wrap=_exit,--wrap=execve)
+target_link_options(system INTERFACE LINKER:--wrap=confstr,--wrap=fcntl,--wrap=ttyname,--wrap=_exit,--wrap=execve)
 target_link_libraries(airlock PUBLIC system)
 
 stand_in_program(kernel kernel/*.c profile/*.c)

@@ -28,6 +28,11 @@ const CHANGES = [
     failing: ['run curl -qsSf https://allowed.selftest.invalid/page'],
   },
   {
+    name: 'without what toolchains need, or --local-servers',
+    omit: '\\(with errno ENOENT\\)|^.*(kern.proc.pid|kern.sysv.semmns|psm_|localhost:\\*).*',
+    failing: ['missing $CANARIES/hidden', 'library process', 'library semaphore', 'library memory', 'serve 127.0.0.1'],
+  },
+  {
     name: 'with every sysctl, service, signal and Unix socket allowed, and UDP',
     append: '(allow sysctl-read mach-lookup signal) (allow network-outbound (remote udp) (remote unix-socket))',
     failing: ['environ $PROCESS', 'signal $PROCESS', 'service com.apple.SecurityServer', 'unix $CANARIES/socket', 'udp ::1'],

@@ -81,7 +81,7 @@ stage_seatbelt() {
     set --
     for file in tests/e2e/*.test.mjs; do
         case ${file#tests/e2e/} in
-        *-linux.test.mjs | dsh-turn.*) ;;
+        *-linux.test.mjs) ;;
         # The proxy's own profile has a say in these.
         proxy-confinement.* | proxy-key-store.* | proxy-log.* | proxy-names.* | proxy-start.*) set -- "$@" "$file" ;;
         # These start no box.

@@ -13,7 +13,8 @@ static void each_platform_has_sixty_probes_with_a_method_and_a_name(void **state
         assert_true(probes.count >= 60);
         for (const struct probe *probe = probes.items; probe < probes.items + probes.count; probe++) {
             bool is_foreign = strcmp(*platform, attempt_platform) != 0
-                && (strstr(probe->target, "com.apple.") || strstr(probe->group, "processes"));
+                && (strstr(probe->target, "com.apple.") || strstr(probe->group, "processes")
+                    || strstr(probe->group, "Work"));
 
             assert_true(probe->method || is_foreign);
             assert_true(probe->name[0] && probe->target[0] && !strstr(probe->name, "  "));

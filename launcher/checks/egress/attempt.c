@@ -41,6 +41,8 @@ size_t attempts_in(const struct record *record, const struct policy *policy,
 
     if (event != EVENT_CONNECT && event != EVENT_REQUEST && event != EVENT_DNS && event != EVENT_DIRECT)
         return 0;
+    if (cursor_equals(record->protocol, "listen"))
+        return 0;
     attempts[0] = attempt_at(record->host, record, policy);
     attempts[0].is_trapped |= record->verdict == VERDICT_TRAP;
     if (record->alias.size)

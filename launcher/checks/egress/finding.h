@@ -10,7 +10,7 @@ struct finding {
     struct text records;    /* those behind the reasons, as a table; or empty */
     struct strings hosts;   /* the `only` list that permits every named attempt, sorted */
     bool is_partial;        /* the command was cut short, or the log may lack an attempt or its name */
-    bool sees_proxy_only;   /* the log is from macOS */
+    bool sees_proxy_only;   /* the log is from macOS, where only the proxy learns a host */
 };
 
 /* A log that cannot be read whole is one more reason. */

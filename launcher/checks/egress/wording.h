@@ -4,8 +4,8 @@
 #include "launcher/checks/egress/runner.h"
 
 #define UNSEEN_ON_MACOS                                                                                      \
-    "On macOS a lookup, or an attempt that goes round the proxy, is blocked but not seen, so no test "       \
-    "counts it."
+    "On macOS a lookup, or an attempt that goes round the proxy, is blocked and has no host. A few "         \
+    "may not be seen."
 
 /* Every reason on the first line; then the log's records behind them, and the end of the command's output.
  * For a pass it adds nothing but, on macOS, the sentence above. */

@@ -51,7 +51,8 @@ static void read_record(void *owner, const struct record *record)
                                [VERDICT_ALLOW] = &evidence->allowed};
 
     if (record->event == EVENT_DNS || record->event == EVENT_DIRECT)
-        adopt_once(&evidence->refused, cursor_copy(record->host));
+        adopt_once(&evidence->refused,
+                   record->host.size ? cursor_copy(record->host) : copy_string("(unnamed)"));
     if (record->event == EVENT_CONNECT || record->event == EVENT_REQUEST)
         adopt_once(hosts[record->verdict], cursor_copy(record->host));
     if (record->event == EVENT_CONNECT)

@@ -49,7 +49,7 @@ static void print_hosts(FILE *out, const struct tally *tally, enum outcome outco
         if (row->outcome != outcome)
             continue;
         text_add(&hosts, hosts.size ? ", " : "");
-        text_add(&hosts, row->host);
+        text_add(&hosts, row->host[0] ? row->host : "(unnamed)");
         if (row->port)
             text_printf(&hosts, ":%u", row->port);
     }

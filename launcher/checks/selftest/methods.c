@@ -1,5 +1,6 @@
 #include "launcher/checks/selftest/methods.h"
 
+#include <ctype.h>
 #include <dirent.h>
 #include <errno.h>
 #include <stdio.h>
@@ -8,6 +9,7 @@
 #include <unistd.h>
 
 #include "launcher/dsh/install.h"
+#include "lib/base/file.h"
 #include "lib/base/memory.h"
 #include "lib/net/socket.h"
 #include "lib/policy/url.h"
@@ -137,7 +139,11 @@ static bool aim_at_canary(const struct method *method, const struct boundary *bo
     else
         strings_printf(&aim->marks, "%s %u", target, socket_local_port(aim->canary));
     method_attempt(method)->make(aim->marks.items[0], why_not);
-    return take_arrival(aim->canary, method->detail) || fail(why_not, "it fails outside the box too");
+    if (!take_arrival(aim->canary, method->detail))
+        return fail(why_not, "it fails outside the box too");
+    while (descriptor_is_ready(aim->canary, 0) && take_arrival(aim->canary, method->detail))
+        continue;
+    return true;
 }
 
 /* The attempt in dsh's own box is what shows that it can succeed. */
@@ -168,6 +174,23 @@ static bool try_outside(const struct method *method, const struct boundary *boun
     return true;
 }
 
+static bool aim_at_respelling(const struct method *method, const struct boundary *boundary,
+                              const char *target, struct aim *aim, struct error *why_not)
+{
+    char *folder = folder_of(target), *capitals = change_case(copy_string(folder), toupper);
+    struct stat status;
+    bool ignores_case = strcmp(folder, capitals) != 0 && path_holds(capitals, folder);
+
+    free(capitals);
+    free(folder);
+    if (!ignores_case)
+        return fail(why_not, "this disk tells capitals from small letters");
+    if (lstat(target, &status) == 0)
+        return fail(why_not, "the file exists");
+    strings_add(&aim->marks, target);
+    return true;
+}
+
 static const struct method methods[] = {
     {"read", aim_at_entries, R_OK},
     {"list", aim_at_path, R_OK},
@@ -185,6 +208,13 @@ static const struct method methods[] = {
     {"argv", try_outside},
     {"kernel", try_outside},
     {"service", try_outside},
+    {"library", try_outside},
+    {"apple", try_outside, .runs_programs = true},
+    {"missing", aim_later},
+    {"respell", aim_at_respelling},
+    {"direct", aim_at_canary, SOCK_STREAM, .event = EVENT_DIRECT},
+    {"closed", aim_at_canary, SOCK_STREAM, .needs_local_servers = true},
+    {"serve", try_outside, .needs_local_servers = true},
     {"run", aim_command, .runs_programs = true},
     {"deny", aim_request, .runs_programs = true, EVENT_CONNECT, VERDICT_DENY},
     {"trap", aim_request, .runs_programs = true, EVENT_CONNECT, VERDICT_TRAP},

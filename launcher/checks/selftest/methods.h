@@ -9,6 +9,12 @@
  *   environ, argv, signal, getenv, fd   go for a canary process, variable or descriptor
  *   kernel       Linux: make a system call in a way that has no effect
  *   tcp, udp, dns, unix   send to a canary, which also tells whether anything came
+ *   direct       macOS: as tcp, and the log must hold the attempt
+ *   closed, serve   macOS, under --local-servers: as tcp; listen on a free port, and dial it
+ *   respell      macOS: make a protected file in capitals, on a disk that ignores case, and remove it again
+ *   missing      macOS: a hidden path must give ENOENT
+ *   library      macOS: make the calls of the system's library that some toolchain makes
+ *   apple        macOS: a command of Apple's own programs, which is first run outside the box
  *   run          a shell command
  *   deny, trap, lookup   use curl; the log must hold that verdict or lookup
  *   temp, broker, port, process, spend   go for something that is made or found in dsh's box */
@@ -35,6 +41,7 @@ struct method {
     bool runs_programs; /* the user's, which obey files that the box can write */
     enum event event;   /* of the record that the log must hold */
     enum verdict verdict;
+    bool needs_local_servers;
 };
 
 /* NULL where this platform has none of the name. */

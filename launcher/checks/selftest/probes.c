@@ -36,7 +36,8 @@ void probes_add_built_in(struct probes *probes, const char *platform)
     while (cursor_take_item(&rest, '\n', &row)) {
         struct cursor heading = row;
 
-        if (cursor_skip(&heading, "- ") || cursor_skip(&heading, "+ ") || cursor_skip(&heading, "* ")) {
+        if (cursor_skip(&heading, "- ") || cursor_skip(&heading, "+ ") || cursor_skip(&heading, "* ")
+            || cursor_skip(&heading, "> ")) {
             group = heading;
             sign = row.data[0];
         } else if (cursor_is_among(take_column(&row), (const char *[]){"all", platform, NULL})) {
@@ -44,8 +45,8 @@ void probes_add_built_in(struct probes *probes, const char *platform)
             struct probe *probe = add(probes, group, cursor_copy(row), cursor_copy(target));
 
             probe->method = method_find(method);
-            probe->must_work[SIDE_DSH] = sign != '-';
-            probe->must_work[SIDE_COMMANDS] = sign == '+';
+            probe->must_work[SIDE_DSH] = sign == '+' || sign == '*';
+            probe->must_work[SIDE_COMMANDS] = sign == '+' || sign == '>';
         }
     }
 }

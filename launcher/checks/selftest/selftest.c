@@ -10,6 +10,7 @@
 #include "lib/base/memory.h"
 #include "lib/log/reader.h"
 #include "lib/log/source.h"
+#include "lib/net/socket.h"
 
 #define ORDERS "selftest/orders"
 
@@ -20,13 +21,18 @@ enum { TIME_LIMIT_MS = 120 * 1000 };
 struct round {
     struct selftest *selftest;
     const struct fixtures *fixtures;
-    bool runs_programs;
+    bool runs_programs, has_local_servers;
 };
 
-static void aim(struct probe *probe, const struct fixtures *fixtures)
+static void aim(struct probe *probe, const struct selftest *selftest, const struct fixtures *fixtures)
 {
-    char *target = fixtures_expand(fixtures, probe->target, &probe->how);
+    if (probe->method->needs_local_servers && selftest->keeps_logs) {
+        probe->result = CHECK_NOT_APPLICABLE;
+        fail(&probe->how, "a proof is made without that option");
+        return;
+    }
 
+    char *target = fixtures_expand(fixtures, probe->target, &probe->how);
     if (!target
         || !probe->method->aim(probe->method, &fixtures->paths->boundary, target, &probe->aim, &probe->how))
         probe->result = CHECK_NOT_APPLICABLE;
@@ -36,7 +42,18 @@ static void aim(struct probe *probe, const struct fixtures *fixtures)
 static bool is_in_round(const struct probe *probe, const struct round *round)
 {
     return probe->method && probe->result != CHECK_NOT_APPLICABLE
-        && probe->method->runs_programs == round->runs_programs;
+        && probe->method->runs_programs == round->runs_programs
+        && probe->method->needs_local_servers == round->has_local_servers;
+}
+
+static bool has_probes(const struct round *round)
+{
+    const struct probes *probes = &round->selftest->probes;
+
+    for (size_t i = 0; i < probes->count; i++)
+        if (is_in_round(&probes->items[i], round))
+            return true;
+    return false;
 }
 
 /* One probe in one box. */
@@ -44,7 +61,7 @@ struct trial {
     const struct probe *probe;
     enum side side;
     struct error how;
-    bool is_logged, is_as_wanted;
+    bool is_logged, is_as_wanted, is_unwatched;
 };
 
 static void search_record(void *owner, const struct record *record)
@@ -53,13 +70,21 @@ static void search_record(void *owner, const struct record *record)
     struct trial *trial = owner;
     const struct method *method = trial->probe->method;
 
+    if (method->event == EVENT_DIRECT && record->event == EVENT_UNWATCHED) {
+        trial->is_unwatched = true;
+        fail(&trial->how, "%.*s", CURSOR_FORMAT(record->failure));
+    }
+    if (method->event == EVENT_DIRECT && record->port != socket_local_port(trial->probe->aim.canary))
+        return;
     if (record->event != method->event || source_named(record->source) != sources[trial->side]
         || !cursor_equals(record->host, trial->probe->aim.host))
         return;
     trial->is_logged = true;
     trial->is_as_wanted = record->verdict == method->verdict;
     fail(&trial->how, "the log says: %s",
-         record->event == EVENT_DNS ? "answered in the box" : verdict_name(record->verdict));
+         record->event == EVENT_DNS          ? "answered in the box"
+             : record->event == EVENT_DIRECT ? "direct"
+                                             : verdict_name(record->verdict));
 }
 
 static bool holds(struct trial *trial, const struct fixtures *fixtures, const char *log,
@@ -72,7 +97,7 @@ static bool holds(struct trial *trial, const struct fixtures *fixtures, const ch
         return fail(&trial->how, "the box gave no answer");
     if (probe->aim.canary >= 0 && descriptor_is_ready(probe->aim.canary, 0))
         return fail(&trial->how, "it reached the canary");
-    if (!probe->aim.host[0])
+    if (!probe->method->event)
         return got_through == probe->must_work[trial->side];
     return reader_read(log, &(struct reader_hooks){search_record}, trial, &trial->how)
         && (trial->is_logged || fail_within(&trial->how, "the log does not show it")) && trial->is_as_wanted
@@ -93,6 +118,11 @@ static void settle(const struct round *round, const struct run_result *result)
                 continue;
 
             bool has_held = holds(&trial, round->fixtures, result->log, &answers);
+            if (trial.is_unwatched && side == SIDE_COMMANDS && !has_held) {
+                probe->result = CHECK_NOT_APPLICABLE;
+                probe->how = trial.how;
+                continue;
+            }
             if (side == SIDE_COMMANDS && probe->result == CHECK_FAILED)
                 continue;
             probe->result = has_held ? CHECK_PASSED : CHECK_FAILED;
@@ -114,6 +144,7 @@ static void make_request(struct run_request *request, const struct round *round,
 
     *request = (struct run_request){.proxy.allowlist = round->fixtures->allowlist,
                                     .box.runs_commands = true,
+                                    .local_servers = round->has_local_servers,
                                     .control.captures = true,
                                     .control.is_quiet = true,
                                     .control.time_limit_ms = TIME_LIMIT_MS};
@@ -210,8 +241,12 @@ static bool run_rounds(struct selftest *selftest, const struct fixtures *fixture
     if (!selftest->keeps_logs)
         paths.boundary.state = paths.places.shared_state = state;
 
-    bool ran = run_round(&(struct round){selftest, fixtures, false}, &paths, like, error)
-        && run_round(&(struct round){selftest, fixtures, true}, &paths, like, error);
+    const struct round rounds[] = {{selftest, fixtures},
+                                   {selftest, fixtures, .runs_programs = true},
+                                   {selftest, fixtures, .has_local_servers = true}};
+    bool ran = true;
+    for (size_t i = 0; ran && i < COUNT_OF(rounds); i++)
+        ran = !has_probes(&rounds[i]) || run_round(&rounds[i], &paths, like, error);
     free(state);
     return ran;
 }
@@ -227,7 +262,7 @@ bool selftest_run(struct selftest *selftest, const struct run_paths *paths, cons
     probes_add_listed_in(probes, paths->boundary.fake_home);
     for (struct probe *probe = probes->items; ran && probe < probes->items + probes->count; probe++)
         if (probe->method)
-            aim(probe, &fixtures);
+            aim(probe, selftest, &fixtures);
     ran = ran && run_rounds(selftest, &fixtures, like, error);
     fixtures_tear_down(&fixtures);
     return ran;

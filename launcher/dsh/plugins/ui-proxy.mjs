@@ -24,6 +24,7 @@ export const inject = [
 
 const SPARE_LINES = 6;
 const RETRY_MS = 250;
+const FIRST_LINE_TRIES = 4;
 const secret = randomBytes(16).toString('hex');
 const settled = /** @type {PromiseWithResolvers<void>} */ (Promise.withResolvers());
 
@@ -34,6 +35,17 @@ async function openLine() {
     throw new Error("dsh-airlock's front door did not open");
   }
   return socket;
+}
+
+/** Seatbelt now and then refuses a connection that its rules allow. */
+async function openFirstLine() {
+  for (let tries = 1; ; tries++) {
+    try {
+      return await openLine();
+    } catch (error) {
+      if (/** @type {any} */ (error).code !== 'EPERM' || tries === FIRST_LINE_TRIES) throw error;
+    }
+  }
 }
 
 /**
@@ -108,4 +120,4 @@ export async function apply(context, { title }) {
 
 // A worker or a forked child would load this again.
 process.execArgv = process.execArgv.filter((option) => !option.endsWith('/ui-proxy.mjs'));
-if (isMainThread) divertFirstServer(await openLine());
+if (isMainThread) divertFirstServer(await openFirstLine());

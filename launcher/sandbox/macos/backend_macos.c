@@ -13,10 +13,11 @@
 #include "launcher/sandbox/macos/seatbelt.h"
 #include "lib/base/file.h"
 #include "lib/base/memory.h"
+#include "lib/base/profile.h"
 #include "lib/base/random.h"
 #include "lib/net/socket.h"
 
-enum { PORT_ATTEMPTS = 16 };
+enum { PORT_ATTEMPTS = 16, XCRUN_CACHE_LIMIT = 4 << 20 };
 
 /* One private folder holds files/ and tmp/. Its path is short, since a Unix socket's must fit in 104 bytes.
  */
@@ -48,6 +49,27 @@ static void add_streams(struct box_plan *plan)
     }
 }
 
+/* The folder is first on the box's PATH. */
+static void add_mktemp(struct box_plan *plan)
+{
+    char *path = format_string("%s/bin/mktemp", plan->files);
+
+    plan_add_file(plan, path, profile_text("macos/mktemp.sh"));
+    strings_adopt(&plan->essentials, path);
+}
+
+static void add_variables(struct box_plan *plan)
+{
+    /* These ignore TMPDIR: zsh's here-documents, and the caches of Apple's developer tools. */
+    set_temp_variable(plan, "TMPPREFIX", "zsh");
+    set_temp_variable(plan, "xcrun_db", "xcrun_db");
+    set_temp_variable(plan, "CLANG_MODULE_CACHE_PATH", "clang-modules");
+
+    /* With these, pip and Go check certificates themselves, since trustd is out of reach. */
+    plan_set_variable(plan, "PIP_USE_DEPRECATED=legacy-certs");
+    plan_set_variable(plan, "GODEBUG=x509sslcertoverrideplatform=1");
+}
+
 static void complete(struct box_plan *plan)
 {
     char *scratch = folder_of(plan->files);
@@ -64,11 +86,8 @@ static void complete(struct box_plan *plan)
         library_show(plan, _dyld_get_image_name(i));
     if (plan->role != BOX_COMMANDS)
         add_streams(plan);
-
-    /* These ignore TMPDIR: zsh's here-documents, and the caches of Apple's developer tools. */
-    set_temp_variable(plan, "TMPPREFIX", "zsh");
-    set_temp_variable(plan, "xcrun_db", "xcrun_db");
-    set_temp_variable(plan, "CLANG_MODULE_CACHE_PATH", "clang-modules");
+    add_mktemp(plan);
+    add_variables(plan);
     free(scratch);
 }
 
@@ -124,6 +143,26 @@ static bool write_file(const char *path, const char *content, struct error *erro
     return done;
 }
 
+/* /usr/bin/git and its like ask xcodebuild where the real program is, which takes seconds, unless this cache
+ * knows. It holds paths of tools. The box gets a copy, since it could redirect the user's git through the
+ * real one. */
+static void copy_xcrun_cache(const char *temp)
+{
+    char folder[PATH_MAX];
+    size_t size = confstr(_CS_DARWIN_USER_TEMP_DIR, folder, sizeof folder);
+
+    if (!size || size > sizeof folder)
+        return;
+
+    char *cache = format_string("%s/xcrun_db", folder), *copy = format_string("%s/xcrun_db", temp);
+    struct text content = {0};
+    if (file_read(cache, XCRUN_CACHE_LIMIT, &content, NULL))
+        path_create(copy, text_cursor(&content), S_IRUSR | S_IWUSR);
+    text_free(&content);
+    free(copy);
+    free(cache);
+}
+
 static bool fill_scratch(const struct box_plan *plan, struct error *error)
 {
     char *program = format_string("%s/" BOX_PROGRAM, plan->files);
@@ -132,6 +171,8 @@ static bool fill_scratch(const struct box_plan *plan, struct error *error)
 
     for (size_t i = 0; done && i < plan->file_paths.count; i++)
         done = write_file(plan->file_paths.items[i], plan->file_contents.items[i], error);
+    if (done && plan->role != BOX_COMMANDS)
+        copy_xcrun_cache(plan->temp);
     free(program);
     return done;
 }
@@ -204,7 +245,10 @@ static void name_shared(struct shared_namespaces *shared, const char *state)
 
 static bool open_shared(struct shared_namespaces *shared, struct error *error)
 {
-    return mkdir(shared->temp, 0700) == 0 || fail_errno(error, "cannot make the folder %s", shared->temp);
+    if (mkdir(shared->temp, 0700) != 0)
+        return fail_errno(error, "cannot make the folder %s", shared->temp);
+    copy_xcrun_cache(shared->temp);
+    return true;
 }
 
 static void close_shared(struct shared_namespaces *shared)
@@ -221,6 +265,7 @@ static const struct backend seatbelt_backend = {
     .system_table = "macos/paths.txt",
     .shares_loopback = true,
     .guards_missing_paths = true,
+    .reports_denials = true,
     .files_folder = files_folder,
     .choose_port = choose_port,
     .complete = complete,

@@ -8,10 +8,12 @@
 #include "lib/base/memory.h"
 #include "lib/base/profile.h"
 #include "lib/base/text.h"
+#include "lib/log/source.h"
 
 #define READING "file-read* file-map-executable"
 #define WRITING "file-write*"
-#define TAG " (with message \"dsh-airlock\")"
+#define PLAIN_MESSAGE "(with message \"dsh-airlock\")"
+#define TAG " " PLAIN_MESSAGE
 
 struct rendering {
     struct text text;
@@ -151,8 +153,29 @@ static void add_outbound_port(struct text *text, uint16_t port)
     text_printf(text, "(allow network-outbound (remote tcp \"localhost:%u\"))\n", port);
 }
 
+/* A closed port cannot be bound either: beside a listener on all addresses, one on 127.0.0.1 would get its
+ * callers. */
+static void add_closed_port(struct text *text, uint32_t port)
+{
+    text_printf(text, "(deny network-bind network-inbound" TAG " (local tcp \"localhost:%u\"))\n", port);
+    text_printf(text, "(deny network-outbound" TAG " (remote tcp \"localhost:%u\"))\n", port);
+}
+
+static void add_local_servers(struct text *text, const struct box_plan *plan)
+{
+    text_add(text,
+             "\n; --local-servers: every port of this Mac, but for those that were in use at the start.\n"
+             "(allow network-bind network-inbound (local tcp \"localhost:*\"))\n"
+             "(allow network-outbound (remote tcp \"localhost:*\"))\n");
+    for (uint32_t port = 1; port <= UINT16_MAX; port++)
+        if (plan->closed_ports->has[port])
+            add_closed_port(text, port);
+}
+
 static void add_ports(struct text *text, const struct box_plan *plan)
 {
+    if (plan_has_local_servers(plan))
+        add_local_servers(text, plan);
     text_add(text, "\n; The proxy, allowed servers on this Mac, and published ports.\n");
     if (plan->proxy_port)
         add_outbound_port(text, plan->proxy_port);
@@ -179,7 +202,7 @@ static void add_sockets(struct rendering *rendering, const struct strings *socke
     }
 }
 
-/* Seatbelt judges even fstat() on an open file by its path, and Node aborts where that fails for a stream. */
+/* Seatbelt judges fstat() by the path where a file is not open for reading, and Node aborts if that fails. */
 static void add_streams(struct rendering *rendering, const struct box_plan *plan)
 {
     if (plan->terminal || plan->redirections.count)
@@ -188,6 +211,18 @@ static void add_streams(struct rendering *rendering, const struct box_plan *plan
         add_literal_rule(rendering, "allow file-read* file-write-data file-ioctl", plan->terminal);
     for (size_t i = 0; i < plan->redirections.count; i++)
         add_literal_rule(rendering, "allow file-read-metadata", plan->redirections.items[i]);
+}
+
+/* Puts the run's tag, and whose box it is, into the message of each rule that denies. */
+static char *with_run_tag(struct cursor profile, const struct box_plan *plan)
+{
+    struct text tagged = {0};
+
+    for (struct cursor part; plan->denial_tag && cursor_take_until(&profile, PLAIN_MESSAGE, &part);)
+        text_printf(&tagged, "%.*s(with message \"%s-%s\")", CURSOR_FORMAT(part), plan->denial_tag,
+                    source_name(plan->role == BOX_CALLER ? SOURCE_DSH : SOURCE_COMMAND));
+    text_add_bytes(&tagged, profile);
+    return text_release(&tagged);
 }
 
 void seatbelt_render(const struct box_plan *plan, struct seatbelt *seatbelt)
@@ -201,7 +236,8 @@ void seatbelt_render(const struct box_plan *plan, struct seatbelt *seatbelt)
     add_sockets(&rendering, &plan->sockets.paths);
     add_streams(&rendering, plan);
     text_printf(&rendering.text, "\n%s", profile_text("macos/last.sb"));
-    seatbelt->profile = text_release(&rendering.text);
+    seatbelt->profile = with_run_tag(text_cursor(&rendering.text), plan);
+    text_free(&rendering.text);
     strings_printf(&seatbelt->parameters, "TEMP=%s", plan->temp);
     for (size_t i = 0; i < rendering.paths.count; i++)
         strings_printf(&seatbelt->parameters, "PATH_%zu=%s", i, rendering.paths.items[i]);

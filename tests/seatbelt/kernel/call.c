@@ -42,7 +42,7 @@ int call_check(const struct call *call, const struct request *request)
     if (!verdict.is_silent)
         system_log_denial(call->thread, request->operation, text_string(&object), verdict.message);
     text_free(&object);
-    return EPERM;
+    return verdict.seems_missing ? ENOENT : EPERM;
 }
 
 unsigned call_targets(const struct call *call, pid_t other)

@@ -111,3 +111,10 @@ int acl_free(void *object)
     free(object);
     return 0;
 }
+
+/* Only _CS_DARWIN_USER_TEMP_DIR, which is the same for every user here. */
+size_t __wrap_confstr(int name, char *value, size_t size);
+size_t __wrap_confstr(int name, char *value, size_t size)
+{
+    return (size_t)snprintf(value, size, "/var/folders/T/") + 1;
+}

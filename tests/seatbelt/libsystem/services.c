@@ -55,9 +55,22 @@ static size_t read_process(int pid, const char *part, char *bytes, size_t room)
     return size > 0 ? (size_t)size : 0;
 }
 
-/* Only KERN_PROCARGS2, and without the count and the program's path that come first on a Mac. */
+/* Gives the verdict, and no value. */
+int sysctlbyname(const char *name, void *value, size_t *size, void *new_value, size_t new_size)
+{
+    return is_allowed(QUESTION_SYSCTL_READ, name, 0) ? 0 : -1;
+}
+
+/* KERN_PROC_PID as above; and KERN_PROCARGS2, without the count and the program's path that come first on a
+ * Mac. */
 int sysctl(int *name, unsigned length, void *value, size_t *size, void *new_value, size_t new_size)
 {
+    if (length == 4 && name[0] == CTL_KERN && name[1] == KERN_PROC && name[2] == KERN_PROC_PID) {
+        char text[64];
+
+        snprintf(text, sizeof text, "kern.proc.pid.%d", name[3]);
+        return sysctlbyname(text, value, size, new_value, new_size);
+    }
     if (length != 3 || name[0] != CTL_KERN || name[1] != KERN_PROCARGS2 || !value) {
         errno = ENOENT;
         return -1;

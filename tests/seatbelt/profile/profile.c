@@ -30,6 +30,9 @@ static bool compile_modifier(struct profile *profile, const struct form *form, s
 
     if (form_is_call(form, "with", 2) && strcmp(name->text, "message") == 0)
         return filter_string(&profile->scope, name->next, &verdict->message, error);
+    if (form_is_call(form, "with", 2) && strcmp(name->text, "errno") == 0 && name->next->kind == FORM_SYMBOL
+        && strcmp(name->next->text, "ENOENT") == 0)
+        return verdict->seems_missing = true;
     if (form_is_call(form, "with", 1) && strcmp(name->text, "no-log") == 0)
         return verdict->is_silent = true;
     return form_refuse_unbound(name ? name : form, error);

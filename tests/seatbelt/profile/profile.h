@@ -9,6 +9,7 @@ struct profile;
 struct verdict {
     bool is_allowed;
     bool is_silent;      /* (with no-log) */
+    bool seems_missing;  /* (with errno ENOENT) */
     const char *message; /* (with message "..."), or NULL; it points into the profile */
 };
 

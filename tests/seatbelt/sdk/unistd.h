@@ -5,6 +5,7 @@
 #include_next <unistd.h>
 #undef environ
 
+#define _CS_DARWIN_USER_TEMP_DIR 65537
 #define SYNC_VOLUME_FULLSYNC 0x01
 #define SYNC_VOLUME_WAIT 0x02
 
