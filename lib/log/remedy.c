@@ -24,6 +24,11 @@ static bool is_tcp(const struct refused_attempt *attempt)
     return cursor_equals(cursor_of(attempt->protocol), "tcp");
 }
 
+bool remedy_is_for_listening(const struct refused_attempt *attempt)
+{
+    return cursor_equals(cursor_of(attempt->protocol), "listen");
+}
+
 static bool read_target(const struct refused_attempt *attempt, struct endpoint *target)
 {
     target->port = attempt->port;
@@ -82,11 +87,18 @@ static enum remedy add_for_request(struct text *text, const struct refused_attem
     return REMEDY_ADVICE;
 }
 
-/* Seatbelt reports a port, and no host. */
-static enum remedy add_for_direct(struct text *text, const struct refused_attempt *attempt)
+/* Seatbelt reports a port, and no host or protocol. */
+static enum remedy add_for_direct(struct text *text, const struct refused_attempt *attempt,
+                                  const struct suggestion_scope *scope)
 {
-    if (!attempt->is_direct || !(is_tcp(attempt) || cursor_equals(cursor_of(attempt->protocol), "dns")))
+    if (!attempt->is_direct || cursor_equals(cursor_of(attempt->protocol), "udp"))
         return REMEDY_NONE;
+    if (remedy_is_for_listening(attempt)) {
+        text_add(text,
+                 "to let commands listen on free TCP ports, start with --local-servers, or save that: ");
+        suggestion_add(text, &(struct suggestion_scope){scope->project}, "--set-local-servers", "on", NULL);
+        return REMEDY_ADVICE;
+    }
     text_add(text,
              "have the program use HTTPS_PROXY, or allow HOST:PORT, start with --forward HOST:PORT, and "
              "connect to localhost:PORT");
@@ -121,7 +133,7 @@ enum remedy remedy_add(struct text *text, const struct refused_attempt *attempt,
         return add_for_request(text, attempt, scope);
     case REASON_NONE:
     case REASON_ALLOWED:
-        return add_for_direct(text, attempt);
+        return add_for_direct(text, attempt, scope);
     default:
         return REMEDY_NONE;
     }
@@ -140,6 +152,8 @@ void remedy_add_cause(struct text *text, const struct refused_attempt *attempt)
     }
     if (cursor_equals(cursor_of(attempt->protocol), "udp"))
         text_add(text, "UDP cannot leave the box");
+    else if (remedy_is_for_listening(attempt))
+        text_add(text, "tried to listen");
     else
         text_add(text, attempt->is_direct ? "went round the proxy" : name ? name : "");
 }

@@ -29,3 +29,5 @@ enum remedy remedy_add(struct text *text, const struct refused_attempt *attempt,
 void remedy_add_cause(struct text *text, const struct refused_attempt *attempt);
 /* Whether its rule may need --private, which cannot be known before the name is allowed and looked up. */
 bool remedy_may_need_private(const struct refused_attempt *attempt);
+/* On macOS: the box was not going anywhere, but wanted a port for a server. */
+bool remedy_is_for_listening(const struct refused_attempt *attempt);

@@ -125,17 +125,18 @@ static void add_other_remedies(struct text *text, const struct tally *tally)
         const struct tally_row *row = tally->rows[i];
         struct refused_attempt attempt = tally_row_attempt(row);
         struct text cure = {0}, line = {0};
+        const char *reason = remedy_is_for_listening(&attempt) ? attempt.protocol : row->reason;
         enum remedy remedy =
-            strings_contain(&reasons, row->reason) ? REMEDY_NONE : remedy_add(&cure, &attempt, &scope);
+            strings_contain(&reasons, reason) ? REMEDY_NONE : remedy_add(&cure, &attempt, &scope);
 
-        if (remedy == REMEDY_ADVICE) {
+        if (remedy == REMEDY_ADVICE && !remedy_is_for_listening(&attempt)) {
             wording_add_target(&line, cursor_of(row->host), row->port);
             text_add(&line, ": ");
         }
         if (remedy == REMEDY_ADVICE || remedy == REMEDY_COMMAND) {
             text_add(&line, text_string(&cure));
             summary_add_line(text, "to fix", &line);
-            strings_add(&reasons, row->reason);
+            strings_add(&reasons, reason);
         }
         text_free(&cure);
     }

@@ -30,6 +30,8 @@ static void on_refusal(void *owner, enum source source, const struct refused_att
     text_add(&note, "The box refused ");
     if (host_parse(cursor_of(attempt->host), &target.host, NULL))
         text_add(&note, endpoint_format(&target, name));
+    else if (remedy_is_for_listening(attempt))
+        text_add(&note, "a server");
     else if (attempt->port)
         text_printf(&note, "a connection to port %u", attempt->port);
     else

@@ -16,6 +16,7 @@ const LINE_LIMIT = 1000;
 const PATH = /(?<![\w.:/~-])\/[\w.@+-]+(\/[\w.@+-]+)+/g;
 const SOCKET = /\.s\.PGSQL\.\d+$|\.sock(et)?$/;
 const LOCAL_PORT = /(?:localhost|127\.0\.0\.1|::1)\D{0,30}?(?:\(.*?\), )?(?::|port )(\d{2,5})\b/;
+const LISTENING = /\b(listen|bind)\b|SocketException/i;
 
 /** @typedef {{notes: string[], allowLocal?: string}} Answer */
 
@@ -51,9 +52,17 @@ const HINTS = [
     () => "The box has none of the user's ssh keys. To lend it their agent, the user can start dsh-airlock with --ssh-agent",
   ],
   [
+    // The proxy learns of this too, but from Seatbelt's reports, which may come late or never.
+    /Operation not permitted|EPERM/i,
+    (line, { notes }) =>
+      LISTENING.test(line) && !notes.some((note) => note.includes('--local-servers'))
+        ? 'On macOS a command can listen on a free TCP port only if the user starts dsh-airlock with --local-servers'
+        : undefined,
+  ],
+  [
     /Connection refused|ECONNREFUSED|(Couldn't|Could not) connect to server|Operation not permitted|EPERM/,
     (line, { allowLocal }) => {
-      const port = LOCAL_PORT.exec(line)?.[1];
+      const port = !LISTENING.test(line) && LOCAL_PORT.exec(line)?.[1];
       const command = port && allowLocal?.replace('PORT', port);
       return command && `If the server on port ${port} runs outside the box, the user can run this there: ${command}`;
     },

@@ -8,6 +8,7 @@
 #include "lib/base/memory.h"
 #include "lib/base/profile.h"
 #include "lib/base/random.h"
+#include "lib/log/summary.h"
 
 /* Returns its output, or -1. */
 static int start_log(struct denial_watch *watch, struct error *error)
@@ -46,8 +47,8 @@ static bool start_reader(struct denial_watch *watch, struct denial_reader_task *
     kept[1] = task->stream = start_log(watch, error);
     task->log = watch->log;
 
-    struct helper_task reader = {
-        denial_reader_run, task, {kept, COUNT_OF(kept)}, &(struct confinement){user_home}};
+    struct helper_task reader = {denial_reader_run, task, .kept = {kept, COUNT_OF(kept)},
+                                 .confinement = &(struct confinement){user_home}};
     bool has_started = task->stream >= 0 && helper_start(&watch->reader, &reader, error);
     descriptor_close(&task->proxy_channel);
     descriptor_close(&task->stream);
@@ -90,31 +91,33 @@ bool denial_watch_await(struct denial_watch *watch, int proxy_channel, struct er
 }
 
 /* The box chose these names, so the advice holds none of them. */
-static void add_paths(struct text *lines, const struct message *report, const char *member, const char *label,
+static void add_paths(struct text *lines, const struct message *report, const char *member, const char *verb,
                       const char *advice)
 {
     struct strings paths = {0};
+    struct text line = {0};
 
     message_texts(report, member, &paths);
-    for (size_t i = 0; i < paths.count && i < DENIED_PATH_LIMIT; i++) {
-        text_add(lines, i ? ", " : label);
-        text_add_printable(lines, cursor_of(paths.items[i]));
+    for (size_t i = 0; i < paths.count && i < DENIED_PATH_LIMIT; i++)
+        text_printf(&line, "%s %s", i ? "," : verb, paths.items[i]);
+    if (paths.count) {
+        text_printf(&line, "%s%s", paths.count > DENIED_PATH_LIMIT ? ", and more" : "", advice);
+        summary_add_line(lines, "blocked", &line);
     }
-    if (paths.count)
-        text_printf(lines, "%s%s\n", paths.count > DENIED_PATH_LIMIT ? ", and more" : "", advice);
     strings_free(&paths);
 }
 
 static void add_lines(struct text *lines, const struct message *report)
 {
     const char *failure = json_string(report->body, "failure");
+    struct text warning = {0};
 
-    add_paths(lines, report, "read", "  blocked  reading ", "   # to show one: --read PATH");
-    add_paths(lines, report, "written", "  blocked  writing ", "");
+    add_paths(lines, report, "read", "reading", "   # to show one: --read PATH");
+    add_paths(lines, report, "written", "writing", "");
     if (failure) {
-        text_add(lines, "  warning  attempts that ignored the proxy were blocked, but may not be logged (");
-        text_add_printable(lines, cursor_of(failure));
-        text_add(lines, ")\n");
+        text_printf(&warning, "attempts that ignored the proxy were blocked, but may not be logged (%s)",
+                    failure);
+        summary_add_line(lines, "warning", &warning);
     }
 }
 
