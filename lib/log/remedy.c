@@ -99,6 +99,8 @@ static enum remedy add_for_direct(struct text *text, const struct refused_attemp
         suggestion_add(text, &(struct suggestion_scope){scope->project}, "--set-local-servers", "on", NULL);
         return REMEDY_ADVICE;
     }
+    if (!attempt->port)
+        return REMEDY_NONE;
     text_add(text,
              "have the program use HTTPS_PROXY, or allow HOST:PORT, start with --forward HOST:PORT, and "
              "connect to localhost:PORT");
