@@ -29,6 +29,10 @@ static _Noreturn void become_helper(const struct helper_task *task, int channel)
     struct descriptors kept = {0};
     struct error error;
 
+    /* The home may be getenv()'s own string, which isolate() wipes. */
+    struct confinement confinement = task->confinement ? *task->confinement : (struct confinement){0};
+    char *home = confinement.home ? copy_string(confinement.home) : NULL;
+    confinement.home = home;
     if (!task->keeps_terminal)
         setsid();
     if (task->is_isolated)
@@ -37,12 +41,13 @@ static _Noreturn void become_helper(const struct helper_task *task, int channel)
     for (size_t i = 0; i < task->kept.count; i++)
         descriptors_add(&kept, task->kept.items[i]);
     process_close_others(&kept);
-    if (!task->confinement || confinement_enforce(task->confinement, &error)) {
+    if (!task->confinement || confinement_enforce(&confinement, &error)) {
         task->run(task->owner, channel);
     } else {
         fail_within(&error, "a helper process cannot confine itself");
         message_send_outcome(channel, false, &error);
     }
+    free(home);
     _exit(EXIT_HOLDS);
 }
 
