@@ -4,8 +4,6 @@
 
 #include "launcher/approvals/grants.h"
 #include "launcher/approvals/question.h"
-#include "launcher/broker/reader.h"
-#include "launcher/reader/readers.h"
 #include "lib/base/clock.h"
 #include "lib/base/memory.h"
 
@@ -97,7 +95,6 @@ static void grant(struct approval_request *request)
         caller_admit(request->caller, NULL);
     }
     rights_free(&rights);
-    reader_end(&request->reader);
     request->caller = NULL;
     request->is_asked = false;
     request->expires_ms = clock_ms() + CLEARED_LINE_MS;
@@ -154,7 +151,6 @@ static bool ask(struct approval_request *request, struct error *error)
     request->is_asked =
         question_ask(requests->channel, request->id, boundary, &request->grants.asked, shown, error);
     free(shown);
-    reader_end(&request->reader);
     return request->is_asked;
 }
 
@@ -171,34 +167,35 @@ static void decide(struct approval_request *request, bool may_run, struct error 
         refuse(request, error);
 }
 
-static void on_read(void *owner, struct message answer)
+static void on_read(void *owner, const struct message *answer)
 {
     struct approval_request *request = owner;
     struct error error = {"it took too long to read, or its reader failed"};
-    bool is_needs = request->words.count && answer.type == MESSAGE_NEEDS;
+    bool is_needs = request->words.count && answer->type == MESSAGE_NEEDS;
 
-    if (answer.type == MESSAGE_ERROR)
-        fail(&error, "%s", json_string(answer.body, "text"));
-    request->summary = copy_string(json_string(answer.body, "summary"));
-    if (!request->words.count && answer.type == MESSAGE_REPLY) {
-        caller_reply(request->caller, "read", json_string(answer.body, "read"));
+    if (answer->type == MESSAGE_ERROR)
+        fail(&error, "%s", json_string(answer->body, "text"));
+    request->summary = copy_string(json_string(answer->body, "summary"));
+    if (!request->words.count && answer->type == MESSAGE_REPLY) {
+        caller_reply(request->caller, "read", json_string(answer->body, "read"));
         close_request(request);
     } else {
         decide(request,
-               is_needs && grants_of_needs(&request->grants, &request->requests->approvals, &answer, &error),
+               is_needs && grants_of_needs(&request->grants, &request->requests->approvals, answer, &error),
                &error);
     }
-    message_free(&answer);
 }
 
-static void start_reader(struct approval_request *request, void (*run)(void *task, int channel), void *task,
-                         const char *program)
+static void have_read(struct approval_request *request, enum message_type type, struct member first,
+                      struct member second)
 {
-    struct error error;
+    struct error error = {"its reader has failed; try again"};
 
-    if (reader_start(&request->reader, run, task, program, &error))
-        reader_await(&request->reader, request->requests->loop, READER_TO_BROKER, on_read, request);
-    else
+    request->reader = (struct reader){on_read, request};
+
+    bool has_started =
+        reader_start(&request->reader, &request->requests->readers, request->requests->loop, &error);
+    if (!MESSAGE_SEND(has_started ? request->reader.helper.channel : -1, type, first, second))
         refuse(request, &error);
 }
 
@@ -207,13 +204,12 @@ static void review(struct approval_request *request)
 {
     const struct approvals *approvals = &request->requests->approvals;
     const struct approval_request *cleared = find_cleared(request);
-    struct line_task task = {approvals->boundary, &approvals->permissions, approvals->parser, &request->words,
-                             request->folder};
     size_t count = request->words.count; /* 0 for a --check with no dsh */
     bool may_need = count && (approvals->reads_lines || strstr(request->words.items[count - 1], "ask:"));
 
     if (cleared ? cleared->grants.asked.count || cleared->grants.implied.count : may_need)
-        start_reader(request, read_line, &task, approvals->parser);
+        have_read(request, MESSAGE_COMMAND, with_texts("command", &request->words),
+                  with_text("folder", request->folder));
     else
         decide(request, true, NULL);
 }
@@ -242,9 +238,9 @@ static void on_message(void *owner, struct caller *caller, const struct message 
         request->is_typed = json_flag(body, "is_typed");
         review(request);
     } else if (message->type == MESSAGE_PATH || message->type == MESSAGE_USE) {
-        start_reader(open_request(requests, message->type, caller, &(struct strings){0}, NULL), read_path,
-                     &(struct path_task){&requests->approvals.permissions, &requests->missing, message},
-                     NULL);
+        request = open_request(requests, message->type, caller, &(struct strings){0}, NULL);
+        have_read(request, message->type, with_text("path", json_string(body, "path")),
+                  with_json("is_search", cJSON_Duplicate(json_member(body, "is_search"), false)));
     } else {
         caller_refuse(caller, "the launcher does not know this request");
     }
@@ -281,6 +277,7 @@ static void take_answer(struct approval_request *request, const struct message *
         bool is_saved = approvals_remember(&requests->approvals, &request->grants.asked, &error)
             || fail_within(&error, "the rule was not saved, so mend this or answer Once");
 
+        readers_end(&requests->readers); /* it has the old rules */
         MESSAGE_SEND(requests->channel, MESSAGE_REMEMBERED, with_count("id", request->id),
                      with_text("failure", is_saved ? NULL : error.text));
     } else if (refusal) {
@@ -306,12 +303,24 @@ static void on_answer(evutil_socket_t channel, short what, void *owner)
     message_free(&message);
 }
 
+static void begin(struct approval_requests *requests, struct event_base *loop, int proxy_channel)
+{
+    const struct approvals *approvals = &requests->approvals;
+
+    requests->loop = loop;
+    requests->proxy_channel = proxy_channel;
+    requests->task = (struct rules_task){approvals->boundary, &approvals->permissions, approvals->parser,
+                                         &requests->missing};
+    requests->readers =
+        (struct readers){read_against_rules, &requests->task, approvals->parser, READER_TO_BROKER};
+}
+
 static void on_start(void *owner, struct event_base *loop, int proxy_channel)
 {
     struct approval_requests *requests = owner;
 
-    requests->loop = loop;
-    requests->proxy_channel = proxy_channel;
+    begin(requests, loop, proxy_channel);
+    readers_prepare(&requests->readers);
     open_channel(requests);
 }
 
@@ -320,6 +329,7 @@ static void on_stop(void *owner)
     struct approval_requests *requests = owner;
 
     hang_up(requests);
+    readers_end(&requests->readers);
     for (struct approval_request *request = LIST_FIRST(&requests->list), *next; request; request = next) {
         next = LIST_NEXT(request, link);
         close_request(request);
@@ -344,8 +354,8 @@ bool approval_requests_await(struct approval_requests *requests, const struct st
     struct outcome outcome = {rights, error};
 
     fail(error, "cannot start an event loop");
-    requests->proxy_channel = proxy_channel;
-    if (!(requests->loop = event_base_new()))
+    begin(requests, event_base_new(), proxy_channel);
+    if (!requests->loop)
         return false;
 
     struct approval_request *request =

@@ -15,6 +15,8 @@
 
 #include "launcher/approvals/approvals.h"
 #include "launcher/broker/authorizer.h"
+#include "launcher/broker/reader.h"
+#include "launcher/reader/readers.h"
 
 enum { CLEARED_LINE_LIMIT = 64, CLEARED_LINE_MS = 60 * 1000 };
 
@@ -22,6 +24,8 @@ enum { CLEARED_LINE_LIMIT = 64, CLEARED_LINE_MS = 60 * 1000 };
 struct approval_requests {
     struct approvals approvals;
     struct rights missing; /* the rules that no mount enforces in dsh's box */
+    struct rules_task task;
+    struct readers readers;
     struct event_base *loop;
     int proxy_channel, channel; /* the second is for questions */
     struct event *readable;

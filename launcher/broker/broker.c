@@ -53,7 +53,7 @@ static void serve(const struct authorizer *authorizer, struct sandbox_pool *pool
         event_base_dispatch(pool->loop);
     if (authorizer->on_stop)
         authorizer->on_stop(authorizer->owner);
-    reader_end(&(struct reader){callers.idle_reader});
+    readers_end(&callers.readers);
 }
 
 static void run_broker(void *owner, int channel)

@@ -9,7 +9,7 @@
 #include "lib/base/memory.h"
 #include "lib/base/profile.h"
 
-enum { CALLER_LIMIT = 64, REQUEST_TIMEOUT_S = 10, SEND_TIMEOUT_S = 5 };
+enum { CALLER_LIMIT = 64, REQUEST_TIMEOUT_S = 10 };
 
 struct caller {
     struct callers *callers;
@@ -96,52 +96,35 @@ void caller_admit(struct caller *caller, const struct rights *granted)
         answer(caller, MESSAGE_ERROR, with_text("text", error.text));
 }
 
-static void on_request(void *owner, struct message request)
+static void on_request(void *owner, const struct message *request)
 {
     struct caller *caller = owner;
-    struct callers *callers = caller->callers;
-    const struct authorizer *authorizer = callers->authorizer;
-    bool is_command = request.type == MESSAGE_COMMAND;
+    const struct authorizer *authorizer = caller->callers->authorizer;
+    bool is_command = request->type == MESSAGE_COMMAND;
 
-    if (request.type && !callers->idle_reader.pid) {
-        callers->idle_reader = caller->reader.helper;
-        caller->reader.helper = (struct helper){0};
-    }
-    reader_end(&caller->reader);
     caller->stage = WITH_AUTHORIZER;
-    if (!request.type || (is_command && !command_from_request(&caller->command, &request)))
+    if (!request->type || (is_command && !command_from_request(&caller->command, request)))
         caller_refuse(caller, "the request is malformed");
     else if (is_command && authorizer->on_command)
         authorizer->on_command(authorizer->owner, caller, &caller->command);
     else if (is_command)
         caller_admit(caller, NULL);
     else if (authorizer->on_message)
-        authorizer->on_message(authorizer->owner, caller, &request);
+        authorizer->on_message(authorizer->owner, caller, request);
     else
         answer(caller, MESSAGE_ERROR, with_text("text", "the request is not for a command"));
-    message_free(&request);
 }
 
-/* An idle reader that has something to say has died, or is about to answer what nobody asked. */
 static bool hand_to_reader(struct caller *caller, struct error *error)
 {
-    struct reader *reader = &caller->reader;
-
-    reader->helper = caller->callers->idle_reader;
-    caller->callers->idle_reader = (struct helper){0};
-    if (reader->helper.pid && descriptor_is_ready(reader->helper.channel, 0))
-        reader_end(reader);
-    if (!reader->helper.pid && !reader_start(reader, read_requests, NULL, NULL, error))
-        return false;
-    setsockopt(reader->helper.channel, SOL_SOCKET, SO_SNDTIMEO, &(struct timeval){SEND_TIMEOUT_S},
-               sizeof(struct timeval));
-    if (send(reader->helper.channel, caller->input.data, caller->input.size, MSG_NOSIGNAL)
-        != (ssize_t)caller->input.size)
-        return fail_errno(error, "cannot hand the request to its reader");
     caller->stage = WITH_READER;
+    caller->reader = (struct reader){on_request, caller};
     event_remove_timer(caller->readable);
-    reader_await(reader, caller->callers->pool->loop, DSH_TO_BROKER, on_request, caller);
-    return true;
+    if (!reader_start(&caller->reader, &caller->callers->readers, caller->callers->pool->loop, error))
+        return false;
+    return send(caller->reader.helper.channel, caller->input.data, caller->input.size, MSG_NOSIGNAL)
+        == (ssize_t)caller->input.size
+        || fail_errno(error, "cannot hand the request to its reader");
 }
 
 /* A caller that waits has nothing more to say, so anything from it is its end. */
@@ -183,10 +166,8 @@ static void on_acceptable(evutil_socket_t listener, short what, void *owner)
 
 void callers_listen(struct callers *callers, int listener)
 {
-    struct reader first = {0};
-
-    if (reader_start(&first, read_requests, NULL, NULL, NULL))
-        callers->idle_reader = first.helper;
+    callers->readers = (struct readers){read_requests, .route = DSH_TO_BROKER};
+    readers_prepare(&callers->readers);
     fcntl(listener, F_SETFL, O_NONBLOCK);
     callers->acceptable =
         event_new(callers->pool->loop, listener, EV_READ | EV_PERSIST, on_acceptable, callers);

@@ -13,7 +13,7 @@ struct callers {
 
     struct event *acceptable;
     size_t count;
-    struct helper idle_reader; /* kept from one request to the next, so that none waits for a start */
+    struct readers readers;
 };
 
 void callers_listen(struct callers *callers, int listener);

@@ -4,7 +4,7 @@
 #include <string.h>
 #include <sys/socket.h>
 
-enum { READ_SIZE = 64 * 1024 };
+enum { READ_SIZE = 64 * 1024, SEND_TIMEOUT_S = 5 };
 
 enum parse_result frame_collect(int fd, struct text *input)
 {
@@ -24,24 +24,47 @@ enum parse_result frame_collect(int fd, struct text *input)
     return input->size == sizeof size + size ? PARSE_DONE : PARSE_MALFORMED;
 }
 
-bool reader_start(struct reader *reader, void (*run)(void *task, int channel), void *task,
-                  const char *program, struct error *error)
+static bool start_idle(struct readers *readers, struct error *error)
 {
     const char *home = getenv("HOME");
-    struct confinement confinement = {home && *home ? home : "/Users", .program = program,
+    struct confinement confinement = {home && *home ? home : "/Users", .program = readers->program,
                                       .follows_paths = true};
+    struct helper_task task = {readers->run, readers->task, .confinement = &confinement, .is_isolated = true};
 
-    return helper_start(&reader->helper,
-                        &(struct helper_task){run, task, .confinement = &confinement, .is_isolated = true},
-                        error);
+    if (!helper_start(&readers->idle, &task, error))
+        return false;
+    setsockopt(readers->idle.channel, SOL_SOCKET, SO_SNDTIMEO, &(struct timeval){SEND_TIMEOUT_S},
+               sizeof(struct timeval));
+    return true;
 }
 
-static void stop_waiting(struct reader *reader)
+/* One that has only just started has no group yet. */
+static void kill_helper(struct helper *helper)
+{
+    if (helper->pid) {
+        kill(helper->pid, SIGKILL);
+        kill(-helper->pid, SIGKILL);
+    }
+    helper_end(helper);
+}
+
+void readers_prepare(struct readers *readers)
+{
+    start_idle(readers, NULL);
+}
+
+void readers_end(struct readers *readers)
+{
+    kill_helper(&readers->idle);
+}
+
+void reader_end(struct reader *reader)
 {
     if (reader->readable)
         event_free(reader->readable);
     reader->readable = NULL;
     text_free(&reader->input);
+    kill_helper(&reader->helper);
 }
 
 static void on_readable(evutil_socket_t channel, short what, void *owner)
@@ -54,28 +77,27 @@ static void on_readable(evutil_socket_t channel, short what, void *owner)
         return;
     cursor_take_at_most(&json, result == PARSE_DONE ? sizeof(uint32_t) : json.size);
 
-    struct message answer = message_parse(json, reader->route);
-    stop_waiting(reader);
-    reader->on_answer(reader->owner, answer);
+    struct message answer = message_parse(json, reader->kind->route);
+    if (answer.type && answer.type != MESSAGE_ERROR && !reader->kind->idle.pid) {
+        reader->kind->idle = reader->helper;
+        reader->helper.pid = 0;
+    }
+    reader_end(reader);
+    reader->on_answer(reader->owner, &answer);
+    message_free(&answer);
 }
 
-void reader_await(struct reader *reader, struct event_base *loop, enum route route,
-                  void (*on_answer)(void *owner, struct message answer), void *owner)
+/* An idle one that has something to say has died, or is about to answer what nobody asked. */
+bool reader_start(struct reader *reader, struct readers *kind, struct event_base *loop, struct error *error)
 {
-    reader->route = route;
-    reader->on_answer = on_answer;
-    reader->owner = owner;
+    if (kind->idle.pid && descriptor_is_ready(kind->idle.channel, 0))
+        readers_end(kind);
+    if (!kind->idle.pid && !start_idle(kind, error))
+        return false;
+    reader->kind = kind;
+    reader->helper = kind->idle;
+    kind->idle.pid = 0;
     reader->readable = event_new(loop, reader->helper.channel, EV_READ | EV_PERSIST, on_readable, reader);
     event_add(reader->readable, &(struct timeval){READER_TIMEOUT_S});
-}
-
-/* One that has only just started has no group yet. */
-void reader_end(struct reader *reader)
-{
-    stop_waiting(reader);
-    if (reader->helper.pid) {
-        kill(reader->helper.pid, SIGKILL);
-        kill(-reader->helper.pid, SIGKILL);
-    }
-    helper_end(&reader->helper);
+    return true;
 }

@@ -1,5 +1,5 @@
-/* Our end of a confined helper that reads hostile bytes; launcher/reader/ has the other. The loop never waits
- * for a reader, so one that is slow, or has been taken over, holds up only its own request. */
+/* Our end of the confined helpers that read hostile bytes; launcher/reader/ has the other. Each serves one
+ * request at a time, and the loop never waits for its answer, so a slow one holds up only its own request. */
 #pragma once
 
 #include <event2/event.h>
@@ -13,22 +13,33 @@ enum { FRAME_SIZE_LIMIT = 2 << 20, READER_TIMEOUT_S = 30 };
 /* Adds what `fd` has now of one message, and looks only at its size. An end counts as malformed. */
 enum parse_result frame_collect(int fd, struct text *input);
 
-/* The zero value has not started. */
+/* Readers of one kind. They have no network and read no file. */
+struct readers {
+    void (*run)(void *task, int channel);
+    void *task;
+    const char *program; /* the one that they may start; or NULL */
+    enum route route;    /* of their answers */
+    struct helper idle;  /* kept from one request to the next, so that none waits for a start */
+};
+
+/* Start and end the idle one. */
+void readers_prepare(struct readers *readers);
+void readers_end(struct readers *readers);
+
+/* One at work. Set `on_answer` and `owner`, and leave the rest zero. */
 struct reader {
+    /* MESSAGE_NONE if the reader has ended, fell silent or broke the protocol. The answer is borrowed. */
+    void (*on_answer)(void *owner, const struct message *answer);
+    void *owner;
+
+    struct readers *kind;
     struct helper helper;
     struct event *readable;
     struct text input;
-    enum route route;
-    /* MESSAGE_NONE if the reader has ended, fell silent or broke the protocol. Takes over the message. */
-    void (*on_answer)(void *owner, struct message answer);
-    void *owner;
 };
 
-/* It has no network and reads no file. It may start `program`, unless that is NULL. */
-MUST_CHECK bool reader_start(struct reader *reader, void (*run)(void *task, int channel), void *task,
-                             const char *program, struct error *error);
-/* Calls `on_answer` once, unless the reader is ended first. */
-void reader_await(struct reader *reader, struct event_base *loop, enum route route,
-                  void (*on_answer)(void *owner, struct message answer), void *owner);
-/* Kills it, and whatever it has started. */
+/* Send it one request on `helper.channel`. It calls `on_answer` once, unless it is ended first. */
+MUST_CHECK bool reader_start(struct reader *reader, struct readers *kind, struct event_base *loop,
+                             struct error *error);
+/* Kills it, and whatever it has started, unless it has answered. */
 void reader_end(struct reader *reader);

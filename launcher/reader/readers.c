@@ -69,15 +69,18 @@ static void send_needs(int channel, struct required_rights *required)
     text_free(&summary);
 }
 
-void read_line(void *task, int channel)
+static void read_line(const struct rules_task *task, const struct message *command, int channel)
 {
-    const struct line_task *line = task;
-    struct required_rights required = {line->boundary, line->permissions, .programs = {line->boundary}};
-    struct script script = {line->parser, line->boundary->home};
+    struct strings words = {0};
+    struct required_rights required = {task->boundary, task->permissions, .programs = {task->boundary}};
+    struct script script = {task->parser, task->boundary->home};
     struct error error;
-    char *folder = path_resolve(line->folder, NULL, &error);
+
+    message_texts(command, "command", &words);
+
+    char *folder = path_resolve(json_string(command->body, "folder"), NULL, &error);
     bool is_read = folder
-        && (script_add_command(&script, line->words->items, line->words->count, folder, &error)
+        && (script_add_command(&script, words.items, words.count, folder, &error)
             || fail_within(&error, "it cannot be read, so fix it or put it in a file"));
 
     if (is_read && required_rights_of_script(&required, &script, folder, &error))
@@ -86,6 +89,7 @@ void read_line(void *task, int channel)
         message_send_outcome(channel, false, &error);
     required_rights_free(&required);
     script_free(&script);
+    strings_free(&words);
     free(folder);
 }
 
@@ -111,17 +115,22 @@ static bool meets_missing_rule(const struct rights *missing, const char *path, b
     return false;
 }
 
-void read_path(void *task, int channel)
+static void read_path(const struct rules_task *task, const struct message *use, int channel)
 {
-    const struct path_task *use = task;
-    const cJSON *body = use->message->body;
+    const cJSON *body = use->body;
     const char *path = json_string(body, "path");
 
-    if (use->message->type == MESSAGE_USE
-        && meets_missing_rule(use->missing, path, json_flag(body, "is_search")))
+    if (use->type == MESSAGE_USE && meets_missing_rule(task->missing, path, json_flag(body, "is_search")))
         MESSAGE_SEND(channel, MESSAGE_ERROR,
                      with_text("text", "a rule covers a path here that was missing when this run began"));
     else
         MESSAGE_SEND(channel, MESSAGE_REPLY,
-                     with_text("read", permission_names[read_permission_of_dsh(use->permissions, path)]));
+                     with_text("read", permission_names[read_permission_of_dsh(task->permissions, path)]));
+}
+
+void read_against_rules(void *task, int channel)
+{
+    for (struct message order; (order = message_receive(channel, BROKER_TO_READER)).type;
+         message_free(&order))
+        (order.type == MESSAGE_COMMAND ? read_line : read_path)(task, &order, channel);
 }

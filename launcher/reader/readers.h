@@ -12,22 +12,13 @@
  * that is malformed. It takes no owner. */
 void read_requests(void *owner, int channel);
 
-struct line_task {
+struct rules_task {
     const struct boundary *boundary;
     const struct permissions *permissions;
-    const char *parser; /* shfmt's path; with NULL, shell lines are left unread */
-    const struct strings *words;
-    const char *folder;
-};
-
-/* Answers with the `needs` of a command, or with an `error` that says why it may not run. */
-void read_line(void *task, int channel);
-
-struct path_task {
-    const struct permissions *permissions;
+    const char *parser;           /* shfmt's path; with NULL, shell lines are left unread */
     const struct rights *missing; /* the rules that no mount enforces in dsh's box */
-    const struct message *message;
 };
 
-/* Answers the `path` or `use` of a file tool with a `reply`, or with an `error`. */
-void read_path(void *task, int channel);
+/* Answers a `command` with its `needs`, and a file tool's `path` or `use` with a `reply`; or each with an
+ * `error` that says why it may not run. It goes by the rules as they were when it started. */
+void read_against_rules(void *task, int channel);

@@ -106,6 +106,9 @@ static const struct rule {
     {BROKER_TO_DSH, MESSAGE_REPLY, "[refusal] [read]"},
 
     /* See launcher/reader/readers.h. The reader of requests answers as dsh spoke. */
+    {BROKER_TO_READER, MESSAGE_COMMAND, "command:texts folder"},
+    {BROKER_TO_READER, MESSAGE_PATH, "path"},
+    {BROKER_TO_READER, MESSAGE_USE, "path is_search:flag"},
     {READER_TO_BROKER, MESSAGE_NEEDS, "asked:json implied:json summary"},
     {READER_TO_BROKER, MESSAGE_REPLY, "read"},
     {READER_TO_BROKER, MESSAGE_ERROR, "text"},

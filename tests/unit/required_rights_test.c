@@ -64,22 +64,39 @@ static void check_answer(const struct approvals *approvals, struct message answe
     message_free(&answer);
 }
 
+static void keep_answer(void *kept, const struct message *answer)
+{
+    *(struct message *)kept = (struct message){answer->type, cJSON_Duplicate(answer->body, true), -1};
+}
+
+/* Sends a line to a reader, and returns its answer. */
+static struct message have_read(struct readers *readers, const char *line)
+{
+    struct event_base *loop = event_base_new();
+    struct message answer = {.fd = -1};
+    struct reader reader = {keep_answer, &answer};
+
+    assert_true(reader_start(&reader, readers, loop, NULL));
+    MESSAGE_SEND(reader.helper.channel, MESSAGE_COMMAND,
+                 with_texts("command", &(struct strings){(char *[]){"bash", "-c", (char *)line}, 3}),
+                 with_text("folder", paths.boundary.workspace));
+    event_base_dispatch(loop);
+    event_base_free(loop);
+    return answer;
+}
+
 static void check_rows(const char *rules, bool is_strict, const struct row *rows, size_t count)
 {
     struct approvals approvals = {0};
 
     open_with(&approvals, rules, is_strict);
     assert_non_null(approvals.parser);
-    for (const struct row *row = rows; row < rows + count; row++) {
-        struct strings words = {(char *[]){"bash", "-c", (char *)row->line}, 3};
-        struct line_task task = {&paths.boundary, &approvals.permissions, approvals.parser, &words,
-                                 paths.boundary.workspace};
-        struct reader reader = {0};
 
-        assert_true(reader_start(&reader, read_line, &task, approvals.parser, NULL));
-        check_answer(&approvals, message_receive(reader.helper.channel, READER_TO_BROKER), row);
-        reader_end(&reader);
-    }
+    struct rules_task task = {&paths.boundary, &approvals.permissions, approvals.parser};
+    struct readers readers = {read_against_rules, &task, approvals.parser, READER_TO_BROKER};
+    for (const struct row *row = rows; row < rows + count; row++)
+        check_answer(&approvals, have_read(&readers, row->line), row);
+    readers_end(&readers);
     approvals_close(&approvals);
 }
 
@@ -146,6 +163,7 @@ static void try_everything(void *task, int channel)
     stat("/dev/null", &nowhere);
     for (int fd = 0; fd <= STDERR_FILENO; fd++)
         text_add(&could, fstat(fd, &stream) == 0 && stream.st_rdev == nowhere.st_rdev ? "" : "streams ");
+    descriptor_await(channel);
     execv("/bin/sh", (char *[]){"sh", "-c", ":", NULL});
     MESSAGE_SEND(channel, MESSAGE_REPLY, with_text("read", text_string(&could)));
 }
@@ -156,15 +174,13 @@ static void reader_has_no_files_network_keys_terminal_or_other_programs(void **s
 
     setenv("A_KEY", "secret", true);
     for (size_t i = 0; i < COUNT_OF(programs); i++) {
-        struct reader reader = {0};
+        struct readers readers = {try_everything, NULL, programs[i], READER_TO_BROKER};
+        struct message answer = have_read(&readers, "");
 
-        assert_true(reader_start(&reader, try_everything, NULL, programs[i], NULL));
-
-        struct message answer = message_receive(reader.helper.channel, READER_TO_BROKER);
         assert_int_equal(answer.type, MESSAGE_REPLY);
         assert_string_equal(json_string(answer.body, "read"), "");
         message_free(&answer);
-        reader_end(&reader);
+        readers_end(&readers);
     }
 }
 
@@ -174,30 +190,45 @@ static void send_half_a_message(void *task, int channel)
     descriptor_await(channel);
 }
 
-static void note_type(void *type, struct message answer)
-{
-    *(int *)type = answer.type;
-}
-
 static void reader_that_stalls_blocks_nothing_and_has_30_s(void **state)
 {
     struct event_base *loop = event_base_new();
-    struct reader reader = {0};
+    struct readers readers = {send_half_a_message, .route = READER_TO_BROKER};
+    struct message answer = {MESSAGE_READY};
+    struct reader reader = {keep_answer, &answer};
     struct timeval now, deadline;
-    int type = -1;
 
-    assert_true(reader_start(&reader, send_half_a_message, NULL, NULL, NULL));
-    reader_await(&reader, loop, READER_TO_BROKER, note_type, &type);
+    assert_true(reader_start(&reader, &readers, loop, NULL));
     event_base_loop(loop, EVLOOP_ONCE);
-    assert_int_equal(type, -1);
+    assert_int_equal(answer.type, MESSAGE_READY);
     event_pending(reader.readable, EV_TIMEOUT, &deadline);
     event_base_gettimeofday_cached(loop, &now);
     assert_in_range(deadline.tv_sec - now.tv_sec, 20, 31);
     event_active(reader.readable, EV_TIMEOUT, 0);
     event_base_loop(loop, EVLOOP_ONCE);
-    assert_int_equal(type, MESSAGE_NONE);
-    reader_end(&reader);
+    assert_int_equal(answer.type, MESSAGE_NONE);
+    assert_int_equal(readers.idle.pid, 0);
     event_base_free(loop);
+}
+
+static void reader_serves_the_next_request_too_unless_it_has_died(void **state)
+{
+    struct rules_task task = {&paths.boundary, &(struct permissions){0}};
+    struct readers readers = {read_against_rules, &task, .route = READER_TO_BROKER};
+
+    readers_prepare(&readers);
+
+    pid_t first = readers.idle.pid;
+    for (int has_died = 0; has_died <= 1; has_died++) {
+        struct message answer = have_read(&readers, "true");
+
+        assert_int_equal(answer.type, MESSAGE_NEEDS);
+        assert_int_equal(readers.idle.pid != first, has_died);
+        message_free(&answer);
+        kill(readers.idle.pid, SIGKILL);
+        descriptor_await(readers.idle.channel);
+    }
+    readers_end(&readers);
 }
 
 static void strict_asks_for_no_more_than_is_named(void **state)
@@ -365,6 +396,7 @@ int main(void)
         cmocka_unit_test(users_rules_ask_and_refuse_without_strict),
         cmocka_unit_test(claims_of_a_reader_gain_only_what_the_rules_give),
         cmocka_unit_test(reader_has_no_files_network_keys_terminal_or_other_programs),
+        cmocka_unit_test(reader_serves_the_next_request_too_unless_it_has_died),
         cmocka_unit_test(reader_that_stalls_blocks_nothing_and_has_30_s),
         cmocka_unit_test(builds_ask_for_their_own_folders),
         cmocka_unit_test(execute_is_asked_for_all_that_a_program_in_the_workspace_may_start),
