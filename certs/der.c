@@ -14,10 +14,12 @@ void der_add(struct text *der, uint8_t tag, struct cursor content)
 
 void der_wrap(struct text *der, size_t start, uint8_t tag)
 {
-    size_t size = der->size - start, head_size = 2 + (size > 0x7f) + (size > 0xff);
-    uint8_t head[4] = {tag, 0x80 + head_size - 2, size >> 8};
+    size_t size = der->size - start,
+           head_size = 2 + (size > 0x7f) + (size > 0xff) + (size > 0xffff) + (size > 0xffffff);
+    uint8_t head[6] = {tag, size > 0x7f ? 0x80 + head_size - 2 : size};
 
-    head[head_size - 1] = size;
+    for (size_t i = 2; i < head_size; i++)
+        head[i] = size >> 8 * (head_size - 1 - i);
     text_reserve(der, head_size);
     memmove(der->data + start + head_size, der->data + start, size);
     memcpy(der->data + start, head, head_size);

@@ -1,4 +1,4 @@
-/* Writes DER (X.690), front to back, in elements of under 64 KB. */
+/* Writes DER (X.690), front to back. */
 #pragma once
 
 #include "lib/base/text.h"

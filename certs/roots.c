@@ -12,7 +12,7 @@ struct tls_roots {
     bool has_system_roots;
 };
 
-const char *tls_system_roots_path(void)
+const char *tls_platform_roots_path(void)
 {
     static const char *const usual[] = {
         "/etc/ssl/certs/ca-certificates.crt", /* Debian, Ubuntu, Arch, Alpine */
@@ -20,14 +20,18 @@ const char *tls_system_roots_path(void)
         "/etc/ssl/ca-bundle.pem",             /* openSUSE */
         "/etc/ssl/cert.pem",                  /* macOS */
     };
-    const char *chosen = getenv("SSL_CERT_FILE");
 
-    if (chosen && *chosen)
-        return chosen;
     for (size_t i = 0; i < COUNT_OF(usual); i++)
         if (access(usual[i], R_OK) == 0)
             return usual[i];
     return NULL;
+}
+
+const char *tls_system_roots_path(void)
+{
+    const char *chosen = getenv("SSL_CERT_FILE");
+
+    return chosen && *chosen ? chosen : tls_platform_roots_path();
 }
 
 /* Passes over certificates that mbedTLS cannot read, but fails if that is all of them. */
@@ -50,6 +54,11 @@ struct tls_roots *tls_roots_create(const char *extra_pem, struct error *error)
          "-----BEGIN CERTIFICATE-----");
     tls_roots_free(roots);
     return NULL;
+}
+
+void tls_roots_add(struct tls_roots *roots, const char *pem)
+{
+    add_roots(roots, pem);
 }
 
 void tls_roots_free(struct tls_roots *roots)

@@ -21,9 +21,13 @@ struct tls_transport {
  * NULL. */
 struct tls_roots;
 struct tls_roots *tls_roots_create(const char *extra_pem, struct error *error);
+/* Adds those of a PEM text that can be read. */
+void tls_roots_add(struct tls_roots *roots, const char *pem);
 /* Sessions that use the roots may outlive this call. */
 void tls_roots_free(struct tls_roots *roots);
-/* The system's bundle of roots: SSL_CERT_FILE, or the platform's usual file. NULL if there is none. */
+/* The platform's usual bundle of roots, or NULL if there is none. */
+const char *tls_platform_roots_path(void);
+/* SSL_CERT_FILE, or else that. */
 const char *tls_system_roots_path(void);
 
 struct tls;

@@ -20,6 +20,7 @@ but fuzz.
   e2e        the end-to-end tests, on the same build
   install    install.sh, uninstall.sh and the packages; a clone and the .deb up to a passing proof
   egress     our own egress tests, tests/egress/egress.yaml
+  toolchains real package managers, compilers, Chromium and databases in the box
   format     clang-format
   lint       shellcheck, ESLint, tsc and actionlint
   macos      every source compiled and linked for macOS
@@ -33,9 +34,9 @@ END
 }
 
 # The two lanes run side by side. Tests that wait on sockets go in the first; the second fills their gaps.
-first_lane='unit e2e install egress'
+first_lane='unit e2e install egress toolchains'
 second_lane='format lint seatbelt macos portable tidy fuzz'
-if on_macos; then second_lane=; fi
+if on_macos; then first_lane=${first_lane% toolchains} second_lane=; fi
 
 builds=$(absolute "${AIRLOCK_BUILD:-build-tests}")
 cores=$(getconf _NPROCESSORS_ONLN)
@@ -48,7 +49,7 @@ is_among() {
 run_stage() {
     began=$(date +%s) result=ok
     nice -n "$2" tests/run.sh --bare "$1" >"$results/$1.log" 2>&1 </dev/null || result=FAILED
-    printf '%-9s %-7s %4d s\n' "$1" "$result" $(($(date +%s) - began)) >"$results/$1"
+    printf '%-10s %-7s %4d s\n' "$1" "$result" $(($(date +%s) - began)) >"$results/$1"
     printf '\n=== %s\n%s\n' "$(cat "$results/$1")" "$(cat "$results/$1.log")"
 }
 
@@ -88,5 +89,5 @@ for stage in $stages; do
     cat "$results/$stage"
     grep -q ' ok ' "$results/$stage" || status=1
 done
-printf '%-17s %4d s\n' 'in all' $(($(date +%s) - started))
+printf '%-18s %4d s\n' 'in all' $(($(date +%s) - started))
 exit $status

@@ -34,7 +34,8 @@ bool box_config_complete(struct box_plan *plan, const struct box_config *config,
     if (is_offline(config))
         plan->uninspected.count = 0;
     backend->complete(plan);
-    environment_plan(plan, config->rules.boundary, config->request, config->ready, config->rules.report);
+    environment_plan(plan, config->rules.boundary, config->request, config->ready, config->rules.report,
+                     config->tools);
     add_passed(plan, config);
     if (!path_rules_apply(plan, &config->rules, error))
         return false;

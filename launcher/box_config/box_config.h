@@ -4,6 +4,7 @@
 #include "launcher/box_config/box_request.h"
 #include "launcher/box_config/path_rules.h"
 #include "launcher/sandbox/box.h"
+#include "launcher/tools/user_settings.h"
 #include "lib/base/json.h"
 
 /* All of it is borrowed. */
@@ -12,6 +13,7 @@ struct box_config {
     const cJSON *ready;                /* the proxy's message, or NULL for a run that has none */
     const struct strings *passed;      /* from environment_take_passed() */
     struct path_rules rules;
+    const struct user_settings *tools;
 };
 
 /* Adds the platform's part, the environment and the rules, and settles the plan. Fails over a rule. */

@@ -2,10 +2,13 @@
 
 #include <string.h>
 
+#include "certs/tls.h"
 #include "launcher/box_config/git_advice.h"
 #include "launcher/box_config/git_settings.h"
 #include "launcher/box_config/git_wrapper.h"
+#include "launcher/box_config/tool_environment.h"
 #include "launcher/sandbox/backend.h"
+#include "launcher/tools/trust.h"
 #include "lib/base/memory.h"
 #include "lib/base/profile.h"
 #include "lib/keys/client_environment.h"
@@ -32,7 +35,7 @@ static void add_inherited(struct strings *variables)
 /* On Linux the box's loopback is its own, and an allowed local port has a listener there. On macOS a local
  * server is reached through the proxy, so that it is logged; but curl takes no port in NO_PROXY, so where the
  * box serves too and no rule needs the proxy, all of loopback goes round it. */
-static void add_exceptions(struct strings *variables, const struct box_plan *plan)
+static void add_exceptions(struct box_plan *plan)
 {
     struct text hosts = {0};
 
@@ -43,28 +46,54 @@ static void add_exceptions(struct strings *variables, const struct box_plan *pla
         for (size_t i = 0; i < plan->published.count; i++)
             text_printf(&hosts, "%slocalhost:%u,127.0.0.1:%u", i ? "," : "", plan->published.items[i],
                         plan->published.items[i]);
-    strings_printf(variables, "NO_PROXY=%s", text_string(&hosts));
-    strings_printf(variables, "no_proxy=%s", text_string(&hosts));
+    if (!backend->shares_loopback)
+        text_add(&hosts, ",airlock"); /* the box's own name */
+    plan_printf_variable(plan, "NO_PROXY=%s", text_string(&hosts));
+    plan_printf_variable(plan, "no_proxy=%s", text_string(&hosts));
     text_free(&hosts);
 }
 
-static void add_proxy(struct strings *variables, struct box_plan *plan, const cJSON *ready)
+/* What the proxy and the box trust, beyond the system's roots. Allocated. */
+static char *list_company_roots(const cJSON *ready, const struct user_settings *tools,
+                                const struct text *of_npm)
+{
+    return format_string("%s\n%s%s", json_string(ready, "company_roots"), text_string(&tools->roots),
+                         text_string(of_npm));
+}
+
+static void add_proxy(struct strings *variables, struct box_plan *plan, const struct boundary *boundary,
+                      const cJSON *ready, const struct user_settings *tools)
 {
     const char *credential = json_string(ready, "credential"), *authority = json_string(ready, "authority");
     char *url = format_string("http://%s%s127.0.0.1:%u", credential ? credential : "", credential ? "@" : "",
                               plan->proxy_port);
     char *bundle_path = format_string("%s/all-roots.pem", plan->files);
     char *extra_path = format_string("%s/extra-roots.pem", plan->files);
-    char *extra = format_string("%s\n%s", authority, json_string(ready, "company_roots"));
-    struct text bundle = {0};
+    struct text bundle = {0}, of_npm = {0};
 
-    client_trust_bundle(&bundle, authority, json_string(ready, "company_roots"));
-    plan_add_file(plan, bundle_path, text_string(&bundle));
+    /* A command can write the file that names these, so they are never dsh's. */
+    if (plan->role != BOX_CALLER && trust_add_npm_cafile(plan, &of_npm))
+        strings_printf(variables, "NPM_CONFIG_CAFILE=%s", bundle_path);
+
+    char *company = list_company_roots(ready, tools, &of_npm),
+         *extra = format_string("%s\n%s", authority, company);
+    char *java = tool_environment_find(plan, "java");
+    client_trust_bundle(&bundle, tls_platform_roots_path(), authority, company);
+    plan_adopt_file(plan, bundle_path, &bundle);
     plan_add_file(plan, extra_path, extra);
     client_environment(variables, url, bundle_path, extra_path);
-    add_exceptions(variables, plan);
-    text_free(&bundle);
+    add_exceptions(plan);
+    if (java || plan_variable(plan, "JAVA_HOME"))
+        trust_plan_java(plan, boundary, extra,
+                        (struct java_proxy){credential, plan_variable(plan, "NO_PROXY")});
+    if (backend->shares_loopback)
+        strings_printf(variables, "YARN_HTTPS_PROXY=%s", url); /* Yarn 2 and later read no other */
+    else
+        trust_plan_chromium(plan, extra);
+    text_free(&of_npm);
+    free(java);
     free(extra);
+    free(company);
     free(extra_path);
     free(bundle_path);
     free(url);
@@ -105,7 +134,8 @@ static void add_ssh(struct box_plan *plan)
 }
 
 void environment_plan(struct box_plan *plan, const struct boundary *boundary,
-                      const struct box_request *request, const cJSON *ready, const struct scan_report *report)
+                      const struct box_request *request, const cJSON *ready, const struct scan_report *report,
+                      const struct user_settings *tools)
 {
     const cJSON *placeholders = placeholders_for(plan, ready), *placeholder;
     const char *shell = getenv("SHELL");
@@ -120,8 +150,9 @@ void environment_plan(struct box_plan *plan, const struct boundary *boundary,
     strings_add(&variables, "SHLVL=1");
     if (shell && (path_is_within(shell, "/bin") || plan_access(plan, shell) == BOX_READ))
         strings_printf(&variables, "SHELL=%s", shell);
+    tool_environment_plan(plan, tools, json_member(ready, "registry_keys"), placeholders);
     if (ready)
-        add_proxy(&variables, plan, ready);
+        add_proxy(&variables, plan, boundary, ready, tools);
     add_git(plan, boundary, ready, report);
     add_ssh(plan);
     strings_add_all(&variables, &request->environment);

@@ -36,14 +36,6 @@ static void add_program(struct box_plan *plan, const char *name, const char *con
     strings_adopt(&plan->essentials, path);
 }
 
-static const char *variable_of(const struct box_plan *plan, const char *prefix)
-{
-    for (size_t i = 0; i < plan->environment.count; i++)
-        if (cursor_starts_with(cursor_of(plan->environment.items[i]), prefix))
-            return plan->environment.items[i] + strlen(prefix);
-    return "";
-}
-
 void git_wrapper_plan(struct box_plan *plan, const struct boundary *boundary, const char *advice)
 {
     char *git = boundary_find_program(boundary, "git");
@@ -52,7 +44,7 @@ void git_wrapper_plan(struct box_plan *plan, const struct boundary *boundary, co
         return;
 
     char *read_only = list_read_only(plan);
-    char *path = format_string("PATH=%s/bin:%s", plan->files, variable_of(plan, "PATH="));
+    char *path = format_string("PATH=%s/bin:%s", plan->files, plan_variable(plan, "PATH"));
     bool is_mediated = backend_mediates_git(), has_husky = strstr(read_only, "/.husky") != NULL;
     struct text script = {0};
 

@@ -6,6 +6,7 @@
 
 #include "launcher/paths/homes.h"
 #include "launcher/secrets/list.h"
+#include "launcher/tools/home_files.h"
 #include "lib/base/file.h"
 #include "lib/base/memory.h"
 #include "lib/base/profile.h"
@@ -51,8 +52,8 @@ static bool list_once_untracked(const struct boundary *boundary, const struct sc
 
 /* In order, so that a value in two files always gets the same name. dsh reads its files again when they
  * change, so those that people most often add during a run are listed though missing. */
-static void add_usual_files(const struct boundary *boundary, const struct box_plan *plan,
-                            struct strings *untracked)
+static void add_usual_files(const struct boundary *boundary, const struct user_settings *tools,
+                            const struct box_plan *plan, struct strings *untracked)
 {
     static const char *const usual[] = {".env", ".env.local"};
     bool is_for_dsh = plan->role == BOX_CALLER;
@@ -60,7 +61,7 @@ static void add_usual_files(const struct boundary *boundary, const struct box_pl
 
     profile_paths("secrets.txt", "home", boundary->home, &in_home);
     for (size_t i = 0; i < in_home.count; i++)
-        if (access(in_home.items[i], F_OK) == 0)
+        if (access(in_home.items[i], F_OK) == 0 && !home_files_is_ours(tools, boundary, in_home.items[i]))
             strings_add(untracked, in_home.items[i]);
     strings_free(&in_home);
     for (size_t i = 0; is_for_dsh && i < COUNT_OF(usual); i++) {
@@ -137,8 +138,9 @@ static void tell_dsh(const struct strings *paths, const char *salt, struct box_p
     free(path);
 }
 
-bool secret_files_share(const struct boundary *boundary, const struct scan_report *report, int proxy_channel,
-                        struct box_plan *plan, struct error *error)
+bool secret_files_share(const struct boundary *boundary, const struct scan_report *report,
+                        const struct user_settings *tools, int proxy_channel, struct box_plan *plan,
+                        struct error *error)
 {
     bool is_for_dsh = plan->role == BOX_CALLER;
     struct strings paths = {0};
@@ -147,7 +149,7 @@ bool secret_files_share(const struct boundary *boundary, const struct scan_repor
         strings_free(&paths);
         return false;
     }
-    add_usual_files(boundary, plan, &paths);
+    add_usual_files(boundary, tools, plan, &paths);
     if (!paths.count && !is_for_dsh)
         return true;
 

@@ -1,20 +1,28 @@
 #include "launcher/box_config/tools.h"
 
+#include <dirent.h>
+#include <glob.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "launcher/box_config/layout.h"
+#include "launcher/box_config/tool_stores.h"
+#include "launcher/tools/program_kind.h"
 #include "lib/base/file.h"
 #include "lib/base/memory.h"
 #include "lib/base/profile.h"
 
 #define TABLE "tools.txt"
 
+/* Each program that is shown by itself costs a mount, or a line of Seatbelt's profile. */
+enum { FOLDER_LIMIT = 1024, SINGLE_LIMIT = 256, FEW = 8 };
+
 struct search {
     struct box_plan *plan;
     const struct boundary *boundary;
     struct strings names; /* of the programs to look for */
     struct strings shown_folders, path;
+    size_t single_count;
 };
 
 /* The home and ~/.local hold much besides tools. */
@@ -62,41 +70,6 @@ static void show_installation(struct search *search, const char *folder)
     free(prefix);
 }
 
-static void show_store(struct search *search, struct cursor row)
-{
-    struct cursor usual;
-
-    cursor_take_item(&row, ':', &usual);
-
-    char *variable = cursor_copy(row);
-    char *store = path_resolve_from(search->boundary->user_home,
-                                    getenv(variable) ? cursor_of(getenv(variable)) : usual);
-    char *real = store ? layout_show(search->plan, search->boundary, store) : NULL;
-    if (real) {
-        char *assignment = format_string("%s=%s", variable, real);
-
-        plan_set_variable(search->plan, assignment);
-        free(assignment);
-    }
-    free(real);
-    free(store);
-    free(variable);
-}
-
-static void show_stores_of(struct search *search, const char *tool)
-{
-    struct strings rows = {0};
-
-    profile_words(TABLE, "store", &rows);
-    for (size_t i = 0; i < rows.count; i++) {
-        struct cursor row = cursor_of(rows.items[i]);
-
-        if (cursor_skip(&row, tool) && cursor_skip(&row, ":"))
-            show_store(search, row);
-    }
-    strings_free(&rows);
-}
-
 /* With `is_tool`, also shows the installation in which it is named and the one in which it really lies. */
 static bool show_program(struct search *search, const char *path, bool is_tool)
 {
@@ -111,7 +84,6 @@ static bool show_program(struct search *search, const char *path, bool is_tool)
         if (real_named)
             show_installation(search, real_named);
         show_installation(search, folder);
-        show_stores_of(search, path_name(path));
         free(real_named);
         free(folder);
         free(named);
@@ -124,6 +96,128 @@ static void add_to_path(struct search *search, const char *folder)
 {
     if (!strings_contain(&search->path, folder))
         strings_add(&search->path, folder);
+}
+
+/* What a compiled program needs from beside its bin folder, if any shared library lies there. */
+static void show_libraries(struct search *search, const char *real)
+{
+    char *folder = folder_of(real), *prefix = folder_of(folder);
+    char *pattern = format_string("%s/lib/*.[sd][oy]*", prefix);
+    glob_t found = {0};
+
+    if (strcmp(path_name(folder), "bin") == 0 && !is_personal(search->boundary, prefix)
+        && glob(pattern, GLOB_NOSORT, NULL, &found) == 0)
+        show_parts(search, prefix, "part");
+    globfree(&found);
+    free(pattern);
+    free(prefix);
+    free(folder);
+}
+
+static void withhold(struct search *search, const char *path)
+{
+    struct strings *withheld = &search->plan->withheld;
+    bool is_first = withheld->count < FOLDER_LIMIT;
+
+    for (size_t i = 0; is_first && i < withheld->count; i++)
+        is_first = strcmp(path_name(withheld->items[i]), path_name(path)) != 0;
+    for (size_t i = 0; is_first && i < search->path.count; i++) {
+        char *earlier = format_string("%s/%s", search->path.items[i], path_name(path));
+
+        is_first = !file_is_program(earlier);
+        free(earlier);
+    }
+    if (is_first)
+        strings_add(withheld, path);
+}
+
+/* Shows what a program needs, and says whether it may be shown itself. */
+static bool prepare_other(struct search *search, const char *real)
+{
+    char *needed;
+    enum program_kind kind = program_kind_of(real, &needed);
+
+    if (kind == PROGRAM_COMPILED)
+        show_libraries(search, real);
+    else if (kind == PROGRAM_PYTHON)
+        show_program(search, needed, true);
+    else if (kind == PROGRAM_PACKAGE)
+        free(layout_show(search->plan, search->boundary, needed));
+    free(needed);
+    return kind != PROGRAM_OWN_SCRIPT;
+}
+
+static bool is_absolute_link(const char *path)
+{
+    char first;
+
+    return readlink(path, &first, 1) == 1 && first == '/';
+}
+
+/* In a folder that the box sees, only a link can lead to something more. Lists nothing past the limit. */
+static void list_others(const char *folder, bool is_seen, struct strings *paths)
+{
+    DIR *listing = opendir(folder);
+
+    for (const struct dirent *entry; listing && paths->count <= FOLDER_LIMIT && (entry = readdir(listing));) {
+        char *path = format_string("%s/%s", folder, entry->d_name);
+
+        if (is_seen ? entry->d_type == DT_LNK && is_absolute_link(path)
+                    : strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0)
+            strings_add(paths, path);
+        free(path);
+    }
+    if (listing)
+        closedir(listing);
+    if (paths->count > FOLDER_LIMIT)
+        strings_free(paths);
+}
+
+/* The programs that are no well-known tools. Returns whether the box sees any of them. */
+static bool show_others(struct search *search, const char *folder, bool is_seen)
+{
+    struct strings paths = {0}, shown = {0};
+    struct box_plan *plan = search->plan;
+
+    list_others(folder, is_seen, &paths);
+    for (size_t i = 0; i < paths.count; i++) {
+        const char *path = paths.items[i];
+        char *real = file_is_program(path) ? boundary_resolve(search->boundary, path, NULL) : NULL;
+
+        if (real
+            && (plan_access(plan, real) != BOX_HIDDEN
+                || (boundary_is_trusted(search->boundary, real) && prepare_other(search, real))))
+            strings_add(&shown, path);
+        else if (real)
+            withhold(search, path);
+        free(real);
+    }
+    if (shown.count > FEW && shown.count == paths.count)
+        free(layout_show(plan, search->boundary, folder));
+    for (size_t i = 0; i < shown.count; i++) {
+        size_t before = plan->path_count;
+
+        if (search->single_count < SINGLE_LIMIT)
+            show_program(search, shown.items[i], false);
+        else if (plan_access(plan, shown.items[i]) == BOX_HIDDEN)
+            withhold(search, shown.items[i]);
+        search->single_count += plan->path_count - before;
+    }
+
+    bool shows_any = shown.count > 0;
+    strings_free(&shown);
+    strings_free(&paths);
+    return shows_any;
+}
+
+/* The system's own folders are large, and hold nothing of the user's. /mnt has those of Windows under WSL. */
+static bool may_hold_others(const struct search *search, const char *real)
+{
+    return plan_access(search->plan, real) == BOX_HIDDEN
+        ? !path_is_within(real, "/mnt") || path_is_within(real, search->boundary->user_home)
+        : strcmp(real, "/usr/local/bin") == 0
+            || (plan_access(search->plan, real) == BOX_READ
+                && path_is_within(real, search->boundary->user_home));
 }
 
 static void search_folder(struct search *search, const char *folder, const char *command)
@@ -146,6 +240,8 @@ static void search_folder(struct search *search, const char *folder, const char 
             is_seen |= show_program(search, path, i < search->names.count);
         free(path);
     }
+    if (real && may_hold_others(search, real))
+        is_seen |= show_others(search, folder, plan_access(search->plan, real) != BOX_HIDDEN);
     if (is_seen)
         add_to_path(search, folder);
     free(real);
@@ -174,6 +270,30 @@ static char *name_for_box(const struct boundary *boundary, struct cursor folder)
     return has_moved ? real : name;
 }
 
+static void show_named_installations(struct search *search)
+{
+    struct strings variables = {0};
+
+    profile_words(TABLE, "installation", &variables);
+    for (size_t i = 0; i < variables.count; i++) {
+        const char *named = getenv(variables.items[i]);
+        char *folder = named && *named == '/' ? format_string("%s/bin", named) : NULL;
+        char *real =
+            folder && access(folder, F_OK) == 0 ? boundary_resolve(search->boundary, folder, NULL) : NULL;
+
+        if (real) {
+            show_installation(search, real);
+            if (plan_access(search->plan, real) != BOX_HIDDEN) {
+                free(layout_show(search->plan, search->boundary, folder));
+                plan_printf_variable(search->plan, "%s=%s", variables.items[i], named);
+            }
+        }
+        free(real);
+        free(folder);
+    }
+    strings_free(&variables);
+}
+
 void tools_show(struct box_plan *plan, const struct boundary *boundary, const struct box_request *request)
 {
     struct search search = {.plan = plan, .boundary = boundary};
@@ -181,6 +301,8 @@ void tools_show(struct box_plan *plan, const struct boundary *boundary, const st
     struct cursor folders = cursor_of(getenv("PATH")), item;
 
     profile_words(TABLE, "tool", &search.names);
+    tool_stores_show(plan, boundary);
+    show_named_installations(&search);
     if (strchr(command, '/'))
         show_program(&search, command, strings_contain(&search.names, path_name(command)));
     while (cursor_take_item(&folders, ':', &item)) {

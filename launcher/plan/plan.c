@@ -37,10 +37,20 @@ void plan_add_links(struct box_plan *plan, const struct links *links)
     }
 }
 
+void plan_adopt_file(struct box_plan *plan, const char *path, struct text *content)
+{
+    plan->file_contents = grow_array(plan->file_contents, plan->file_paths.count, sizeof *content);
+    plan->file_contents[plan->file_paths.count] = *content;
+    strings_add(&plan->file_paths, path);
+    *content = (struct text){0};
+}
+
 void plan_add_file(struct box_plan *plan, const char *path, const char *content)
 {
-    strings_add(&plan->file_paths, path);
-    strings_add(&plan->file_contents, content);
+    struct text copy = {0};
+
+    text_add(&copy, content);
+    plan_adopt_file(plan, path, &copy);
 }
 
 void plan_set_variable(struct box_plan *plan, const char *assignment)
@@ -55,6 +65,40 @@ void plan_set_variable(struct box_plan *plan, const char *assignment)
         }
     }
     strings_add(&plan->environment, assignment);
+}
+
+void plan_printf_variable(struct box_plan *plan, const char *format, ...)
+{
+    struct text assignment = {0};
+    va_list list;
+
+    va_start(list, format);
+    text_vprintf(&assignment, format, list);
+    va_end(list);
+    plan_set_variable(plan, text_string(&assignment));
+    text_free(&assignment);
+}
+
+const char *plan_variable(const struct box_plan *plan, const char *name)
+{
+    for (size_t i = 0; i < plan->environment.count; i++) {
+        struct cursor rest = cursor_of(plan->environment.items[i]);
+
+        if (cursor_skip(&rest, name) && cursor_skip(&rest, "="))
+            return rest.data;
+    }
+    return NULL;
+}
+
+bool plan_shows_within(const struct box_plan *plan, const char *folder)
+{
+    for (size_t i = 0; i < plan->path_count; i++)
+        if (plan->paths[i].access != BOX_HIDDEN && path_is_within(plan->paths[i].path, folder))
+            return true;
+    for (size_t i = 0; i < plan->links.paths.count; i++)
+        if (path_is_within(plan->links.paths.items[i], folder))
+            return true;
+    return false;
 }
 
 enum box_access plan_access_around(const struct box_plan *plan, const char *path)
@@ -129,10 +173,11 @@ void plan_copy(struct box_plan *copy, const struct box_plan *plan)
     copy->paths = NULL;
     copy->path_count = 0;
     copy->links = (struct links){0};
-    copy->command = copy->environment = copy->redirections = (struct strings){0};
+    copy->withheld = copy->command = copy->environment = copy->redirections = (struct strings){0};
     for (size_t i = 0; i < plan->path_count; i++)
         plan_set(copy, plan->paths[i].path, plan->paths[i].access, plan->paths[i].kind);
     plan_add_links(copy, &plan->links);
+    strings_add_all(&copy->withheld, &plan->withheld);
     strings_add_all(&copy->environment, &plan->environment);
 }
 
@@ -148,8 +193,11 @@ void plan_free(struct box_plan *plan)
     free(plan->paths);
     free(plan->temp);
     links_free(&plan->links);
+    for (size_t i = 0; i < plan->file_paths.count; i++)
+        text_free(&plan->file_contents[i]);
+    free(plan->file_contents);
     strings_free(&plan->file_paths);
-    strings_free(&plan->file_contents);
+    strings_free(&plan->withheld);
     strings_free(&plan->command);
     strings_free(&plan->environment);
 }

@@ -81,8 +81,10 @@ struct box_forwards {
 struct box_plan {
     struct box_path *paths;
     size_t path_count;
-    struct links links;                       /* the host's links, by which programs name those paths */
-    struct strings file_paths, file_contents; /* made for this run, and read-only */
+    struct links links;        /* the host's links, by which programs name those paths */
+    struct strings file_paths; /* made for this run, and read-only */
+    struct text *file_contents;
+    struct strings withheld; /* programs on the user's PATH that the box does not see */
 
     /* Empty, or every right spelled out for each path at which one changes, folders first. It adds to `paths`
      * what they cannot say: create, delete and execute. */
@@ -132,12 +134,20 @@ struct box_path *plan_set(struct box_plan *plan, const char *path, enum box_acce
 void plan_add_links(struct box_plan *plan, const struct links *links);
 /* One that starts with #! can be run. */
 void plan_add_file(struct box_plan *plan, const char *path, const char *content);
+/* The same for any bytes. Leaves `content` empty. */
+void plan_adopt_file(struct box_plan *plan, const char *path, struct text *content);
 /* Takes NAME=VALUE, and replaces any earlier value. */
 void plan_set_variable(struct box_plan *plan, const char *assignment);
+void plan_printf_variable(struct box_plan *plan, const char *format, ...) PRINTF_LIKE(2);
+/* Its value, or NULL. */
+const char *plan_variable(const struct box_plan *plan, const char *name);
 
 enum box_access plan_access(const struct box_plan *plan, const char *path);
 /* The access that the path would have without an entry of its own. */
 enum box_access plan_access_around(const struct box_plan *plan, const char *path);
+
+/* Whether the box has a path or a link that is `folder` or lies in it. */
+bool plan_shows_within(const struct box_plan *plan, const char *folder);
 
 /* What lies right in the temp folder, the shared one if there is one, and is or holds `path`. Allocated; or
  * NULL. */

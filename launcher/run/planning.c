@@ -5,11 +5,14 @@
 #include "launcher/box_config/layout.h"
 #include "launcher/box_config/secret_files.h"
 #include "launcher/box_config/sockets.h"
+#include "launcher/box_config/tool_stores.h"
 #include "launcher/run/local_servers.h"
 #include "launcher/run/log_copy.h"
 #include "launcher/run/state.h"
 #include "launcher/sandbox/forwards.h"
 #include "launcher/sandbox/listener.h"
+#include "launcher/tools/home_files.h"
+#include "launcher/tools/registry_logins.h"
 #include "launcher/workspace/report_check.h"
 #include "lib/base/memory.h"
 
@@ -83,6 +86,7 @@ bool run_start_proxy(struct run *run, struct error *error)
     struct proxy_request request = run->request->proxy;
     bool reloads = !boundary_is_writable(&run->paths->boundary, run->allowlist);
 
+    request.tools = &run->tools;
     if (run->log_destination)
         request.log = NULL;
     request.sockets = &run->sockets;
@@ -156,6 +160,18 @@ bool run_await_proxy(struct run *run, struct error *error)
     return !run->is_bad_input;
 }
 
+bool run_plan_tools(struct run *run, struct error *error)
+{
+    const struct boundary *boundary = &run->paths->boundary;
+    const cJSON *keys = json_member(run->ready, "registry_keys");
+
+    if (!run->ready)
+        return true;
+    tool_stores_join_home(&run->plan, boundary, &run->tools);
+    registry_logins_add_to_files(&run->tools, boundary, keys);
+    return home_files_update(&run->tools, boundary, keys, error);
+}
+
 static bool ask_authorizer(struct run *run, const struct authorizer *authorizer, struct error *error)
 {
     const struct box_request *box = &run->request->box;
@@ -181,7 +197,8 @@ bool run_authorize(struct run *run, struct error *error)
         box,
         run->ready,
         &run->passed,
-        {&run->paths->boundary, box->rights, &run->guarded, &run->guard.scope, &run->guard.report}};
+        {&run->paths->boundary, box->rights, &run->guarded, &run->guard.scope, &run->guard.report},
+        &run->tools};
     if (box->runs_commands)
         broker_plan(&run->broker, &run->plan, &run->config, authorizer);
     return true;
@@ -191,7 +208,8 @@ bool run_prepare_network(struct run *run, struct error *error)
 {
     if (!run->ready)
         return true;
-    if (!secret_files_share(&run->paths->boundary, &run->guard.report, run->proxy.channel, &run->plan, error))
+    if (!secret_files_share(&run->paths->boundary, &run->guard.report, &run->tools, run->proxy.channel,
+                            &run->plan, error))
         return false;
     return box_config_choose_port(&run->plan, &run->config, run->proxy.channel, error);
 }

@@ -11,9 +11,9 @@ enum { SEALING_TIMEOUT_MS = 10 * 1000 };
 
 /* No key may be among these: on a Mac, a process's environment is no secret. */
 static const char *const inherited[] = {
-    "SSL_CERT_FILE", "HTTPS_PROXY", "https_proxy",       "HTTP_PROXY",        "http_proxy",
-    "OLLAMA_HOST",   "NO_PROXY",    "no_proxy",          "ASAN_OPTIONS",      "LSAN_OPTIONS",
-    "UBSAN_OPTIONS", "GCOV_PREFIX", "GCOV_PREFIX_STRIP", "LLVM_PROFILE_FILE",
+    "HTTPS_PROXY", "https_proxy",       "HTTP_PROXY",        "http_proxy",   "OLLAMA_HOST",
+    "NO_PROXY",    "no_proxy",          "ASAN_OPTIONS",      "LSAN_OPTIONS", "UBSAN_OPTIONS",
+    "GCOV_PREFIX", "GCOV_PREFIX_STRIP", "LLVM_PROFILE_FILE",
 };
 
 static void add_environment(struct strings *variables, const struct places *places)
@@ -33,8 +33,12 @@ static void add_environment(struct strings *variables, const struct places *plac
 static void send_setup(int channel, const struct run_paths *paths, const struct proxy_request *request,
                        bool reloads)
 {
+    const struct user_settings *tools = request->tools;
+    struct strings registries = {0};
     struct text workspace = {0};
 
+    for (size_t i = 0; i < tools->registry_count; i++)
+        strings_add(&registries, tools->registries[i].url);
     text_add_printable(&workspace, cursor_of(boundary_original(&paths->boundary, paths->boundary.workspace)));
     MESSAGE_SEND(channel, MESSAGE_SETUP, with_text("allowlist", request->allowlist),
                  with_text("rules", request->rules), with_text("log", request->log),
@@ -46,8 +50,10 @@ static void send_setup(int channel, const struct run_paths *paths, const struct 
                  with_flag("credential", backend->shares_loopback), with_flag("ask", request->asks),
                  with_flag("console", request->asks), with_text("ui_title", request->ui_title),
                  with_text("ui_note", request->ui_note), with_count("ui_port", request->ui_port),
-                 with_flag("local_servers", request->local_servers));
+                 with_flag("local_servers", request->local_servers), with_text("roots", tools->roots.data),
+                 with_texts("registries", &registries), with_texts("replaced", &tools->replaced));
     text_free(&workspace);
+    strings_free(&registries);
 }
 
 bool proxy_child_start(struct helper *proxy, const struct run_paths *paths,
@@ -68,6 +74,7 @@ bool proxy_child_start(struct helper *proxy, const struct run_paths *paths,
                               .leaves_terminal = true};
     *proxy = (struct helper){process_start(&process, error), ends[0]};
     close(ends[1]);
+    user_settings_read(request->tools, &paths->boundary); /* while the proxy loads */
     send_setup(proxy->channel, paths, request, reloads);
     strings_free(&environment);
     free(number);

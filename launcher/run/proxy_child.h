@@ -3,6 +3,7 @@
 
 #include "launcher/paths/run_paths.h"
 #include "launcher/plan/plan.h"
+#include "launcher/tools/user_settings.h"
 #include "lib/process/helper.h"
 
 /* The zero value of each member is the usual choice. All is borrowed. */
@@ -21,6 +22,7 @@ struct proxy_request {
     const char *ui_note;
     uint16_t ui_port;
     const struct box_sockets *sockets; /* for the log; the run sets it */
+    struct user_settings *tools;       /* the run's, which the start fills in */
 };
 
 /* Returns without waiting for it. */

@@ -22,6 +22,7 @@ static const struct step {
     {run_scan, EXIT_NO_BOX, true}, /* while the proxy starts */
     {run_plan_paths, EXIT_BAD_INPUT, true},
     {run_await_proxy, EXIT_NO_BOX},
+    {run_plan_tools, EXIT_NO_BOX},
     {run_authorize, EXIT_CANNOT_RUN, true},
     {run_prepare_network, EXIT_NO_BOX},
     {run_close_ports, EXIT_NO_BOX, true},
@@ -52,6 +53,7 @@ static void run_free(struct run *run)
     strings_free(&run->passed);
     sockets_free(&run->sockets);
     forwards_free(&run->forwards);
+    user_settings_free(&run->tools);
     cJSON_Delete(run->ready);
     free(run->log_destination);
     free(run->allowlist);

@@ -21,6 +21,8 @@ struct run {
     char *allowlist;        /* its real path */
     struct strings guarded; /* the files of its rules and its log */
 
+    struct user_settings tools; /* none in a run that has no proxy */
+
     struct helper proxy;
     cJSON *ready;                   /* the proxy's message */
     struct box_ports refused_ports; /* of the box's loopback, once the proxy has ended */
@@ -50,7 +52,7 @@ typedef bool run_step(struct run *run, struct error *error);
 
 /* planning.c */
 run_step run_read_request, run_start_proxy, run_watch_denials, run_scan, run_plan_paths, run_await_proxy,
-    run_authorize, run_prepare_network, run_close_ports, run_complete_plan;
+    run_plan_tools, run_authorize, run_prepare_network, run_close_ports, run_complete_plan;
 /* running.c */
 run_step run_build_box, run_await_denials, run_start_command, run_await_command;
 /* After the last step, or the one that failed. */

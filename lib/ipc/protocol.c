@@ -19,9 +19,9 @@ static const struct rule {
      "[sockets:texts] [ssh_agent] "
      "[allowlist] [rules] [log] [project] [workspace] [model] [reload:flag] [explain:flag] [credential:flag] "
      "[ask:flag] [console:flag] [ui_title] [ui_note] [search] [only_rules:flag] [ui_port:count] "
-     "[local_servers:flag]"},
+     "[local_servers:flag] [roots] [registries:texts] [replaced:texts]"},
     {PROXY_TO_LAUNCHER, MESSAGE_READY,
-     "log authority company_roots [company_roots_path] [credential] placeholders:json "
+     "log authority registry_keys:json company_roots [company_roots_path] [credential] placeholders:json "
      "command_placeholders:json missing_keys:texts local_ports:json uninspected_ports:json [console] "
      "[ui_url] "
      "[ui_ticket_url]"},

@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "certs/tls.h"
 #include "lib/base/file.h"
 #include "lib/base/memory.h"
 
@@ -11,14 +10,14 @@ enum { BUNDLE_LIMIT = 16 << 20 };
 static const char *const proxy_variables[] = {"HTTPS_PROXY", "https_proxy", "HTTP_PROXY", "http_proxy"};
 
 static const char *const bundle_variables[] = {
-    "SSL_CERT_FILE", "CURL_CA_BUNDLE",    "GIT_SSL_CAINFO", "REQUESTS_CA_BUNDLE",
-    "PIP_CERT",      "CARGO_HTTP_CAINFO", "AWS_CA_BUNDLE",  "DENO_CERT",
+    "SSL_CERT_FILE",     "CURL_CA_BUNDLE",    "GIT_SSL_CAINFO",   "REQUESTS_CA_BUNDLE",
+    "PIP_CERT",          "CARGO_HTTP_CAINFO", "AWS_CA_BUNDLE",    "DENO_CERT",
+    "NIX_SSL_CERT_FILE", "HTTPLIB2_CA_CERTS", "CONDA_SSL_VERIFY", "GRPC_DEFAULT_SSL_ROOTS_FILE_PATH",
 };
 
-void client_trust_bundle(struct text *bundle, const char *authority, const char *company_roots)
+void client_trust_bundle(struct text *bundle, const char *system_roots, const char *authority,
+                         const char *company_roots)
 {
-    const char *system_roots = tls_system_roots_path();
-
     if (system_roots)
         BEST_EFFORT(file_read(system_roots, BUNDLE_LIMIT, bundle, NULL));
     text_printf(bundle, "\n%s\n%s", company_roots ? company_roots : "", authority);

@@ -4,8 +4,10 @@
 #include "lib/base/string_list.h"
 #include "lib/base/text.h"
 
-/* Adds the system's roots, then `company_roots` (may be NULL) and `authority`, all as PEM. */
-void client_trust_bundle(struct text *bundle, const char *authority, const char *company_roots);
+/* Adds the file at `system_roots`, then `company_roots` and `authority`, all as PEM. The first two may be
+ * NULL. */
+void client_trust_bundle(struct text *bundle, const char *system_roots, const char *authority,
+                         const char *company_roots);
 
 /* Adds NAME=VALUE strings. `bundle_path` holds client_trust_bundle(). `extra_roots_path` holds at least the
  * authority and the company's roots, for Node, which adds it to its own and starts sooner if it is short.

@@ -12,6 +12,9 @@ static const struct {
 } sentences[] = {
     {REASON_OFFLINE, "approve the command's network when asked, as with --ask; it must then use HTTPS_PROXY"},
     {REASON_CREDENTIAL, "have the program send the stored key's placeholder, which --env NAME passes in"},
+    {REASON_PUBLIC_REGISTRY,
+     "use your private registry, since this one would learn the names of private packages; a lock file or a "
+     "project's settings may name it"},
     {REASON_REMOTE_TOOL,
      "allow the host that the request names, or add remote_tools: true to this host's rule"},
     {REASON_HTTP2,

@@ -31,6 +31,7 @@
     X(PATH, "path") \
     X(PRIVATE, "private") \
     X(PROXY_CREDENTIAL, "proxy_credential") \
+    X(PUBLIC_REGISTRY, "public_registry") \
     X(REMOTE_TOOL, "remote_tool") \
     X(SEARCH_RESULT, "search_result") \
     X(SECRET, "secret") \

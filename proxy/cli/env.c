@@ -1,5 +1,6 @@
 #include <string.h>
 
+#include "certs/tls.h"
 #include "lib/base/file.h"
 #include "lib/base/memory.h"
 #include "lib/keys/client_environment.h"
@@ -21,7 +22,8 @@ static bool write_bundle(const char *path, const struct arguments *arguments, co
     struct text bundle = {0};
 
     if (authority)
-        client_trust_bundle(&bundle, authority_certificate(authority), policy_upstream(policy)->roots);
+        client_trust_bundle(&bundle, tls_system_roots_path(), authority_certificate(authority),
+                            policy_upstream(policy)->roots);
 
     bool is_written = authority && file_replace(path, text_cursor(&bundle), 0644, error);
     text_free(&bundle);

@@ -1,4 +1,5 @@
 #include "proxy/cli/launcher_link.h"
+#include "lib/policy/url.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -19,6 +20,7 @@
 struct link {
     int channel;
     struct server *server;
+    struct strings registries, replaced;
     struct console *console; /* or NULL */
     struct approval_link approval_link;
     struct denial_link denial_link;
@@ -78,6 +80,24 @@ static void add_local_ports(const struct server *server, cJSON *all, cJSON *unin
     }
 }
 
+/* From each of the user's registries to the key that its rule names. */
+static cJSON *list_registry_keys(const struct link *link)
+{
+    cJSON *keys = cJSON_CreateObject();
+
+    for (size_t i = 0; i < link->registries.count; i++) {
+        const char *address = link->registries.items[i];
+        struct url url;
+        const struct binding *binding = url_parse(cursor_of(address), &url, NULL)
+            ? policy_binding(link->server->policy, &url.endpoint.host, url.endpoint.port)
+            : NULL;
+
+        if (binding && binding->key && !json_member(keys, address))
+            cJSON_AddStringToObject(keys, address, binding->key);
+    }
+    return keys;
+}
+
 static void send_ready(const struct link *link)
 {
     const struct server *server = link->server;
@@ -95,9 +115,10 @@ static void send_ready(const struct link *link)
                  with_text("authority", authority_certificate(server->settings.authority)),
                  with_text("company_roots", upstream->roots ? upstream->roots : ""),
                  with_text("company_roots_path", upstream->roots ? upstream->roots_path : NULL),
-                 with_text("credential", credential), with_json("placeholders", placeholders),
-                 with_json("command_placeholders", for_commands), with_json("missing_keys", missing),
-                 with_json("local_ports", ports), with_json("uninspected_ports", uninspected),
+                 with_json("registry_keys", list_registry_keys(link)), with_text("credential", credential),
+                 with_json("placeholders", placeholders), with_json("command_placeholders", for_commands),
+                 with_json("missing_keys", missing), with_json("local_ports", ports),
+                 with_json("uninspected_ports", uninspected),
                  with_text("console", link->console ? console_ticket_url(link->console) : NULL),
                  with_text("ui_url", ui_url), with_text("ui_ticket_url", ui_ticket_url));
     free(ui_ticket_url);
@@ -215,6 +236,7 @@ static struct server_settings read_setup(const cJSON *setup, const struct places
                   .allows_only_run_rules = json_flag(setup, "only_rules"),
                   .binds_presets = true},
         .search = json_string(setup, "search"),
+        .user_roots = json_string(setup, "roots"),
         .reloads = json_flag(setup, "reload"),
         .run = {.path = json_string(setup, "log"),
                 .workspace = json_string(setup, "workspace"),
@@ -247,9 +269,14 @@ int launcher_link_serve(int channel, uint64_t timeout_ms)
 
         message_texts(&message, "sockets", &sockets);
         settings.run.sockets = &sockets;
+        message_texts(&message, "registries", &link.registries);
+        message_texts(&message, "replaced", &link.replaced);
+        settings.replaced = &link.replaced;
         settings.timeout_ms = timeout_ms;
         is_done = (!json_flag(setup, "console") || (link.console = console_open(&settings, 0, &error)))
             && serve(&link, settings, &error);
+        strings_free(&link.registries);
+        strings_free(&link.replaced);
     }
     if (!is_done && !message_send_outcome(channel, false, &error))
         tell_user("%s", error.text);

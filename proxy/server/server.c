@@ -37,6 +37,8 @@ static enum adoption swap_rules(struct server *server, struct policy **policy, s
 
     if (!roots)
         return ADOPTION_REFUSED;
+    if (server->settings.user_roots)
+        tls_roots_add(roots, server->settings.user_roots);
     if (server->log && !log_reload(server->log, policy_hash(*policy), NULL)) {
         fail(error, "the log cannot be written");
         tls_roots_free(roots);

@@ -23,6 +23,10 @@ static const struct {
     {REASON_OFFLINE, 403,
      "{{rule}} cannot be reached: under --strict, a command has no network until the user approves it. Once "
      "approved, it must use the proxy in HTTPS_PROXY."},
+    {REASON_PUBLIC_REGISTRY, 403,
+     "{{host}} is a public registry, and the user has a private one in its place. Asking it could give away "
+     "the names of private packages. Use the private registry; if a lock file or the project's settings name "
+     "this one, change them."},
     {REASON_DECLINED, 403, "{{rule}} is not on the allowlist, and the user said no."},
     {REASON_DENIED, 403,
      "{{rule}} is refused by the deny rule {{subject}}. To lift it, the user can run this outside the box: "

@@ -15,9 +15,12 @@
 struct server_settings {
     const struct places *places;
     struct policy_source rules;
-    bool reloads;       /* follow changes to the allowlist */
-    struct log_run run; /* the server fills in what follows from the rules */
+    bool reloads;                   /* follow changes to the allowlist */
+    struct log_run run;             /* the server fills in what follows from the rules */
+    const struct strings *replaced; /* public registries whose place a private one takes, or NULL */
+
     struct authority *authority;
+    const char *user_roots;  /* PEM that the user's tools trust, or NULL */
     const char *secret;      /* what placeholders and the proxy credential are derived from */
     const char *search;      /* the URL that dsh searches at, or NULL */
     bool demands_credential; /* of clients of ROLE_PROXY */

@@ -62,6 +62,15 @@ stage_egress() {
         --junit "$builds/results/egress.xml"
 }
 
+stage_toolchains() {
+    build release
+    for programs in /usr/lib/postgresql/*/bin "$tools/postgres/bin" "$tools/rust/bin" "$tools/toolchains/bin"; do
+        PATH=$programs:$PATH
+    done
+    export AIRLOCK_YARN_1="$tools/yarn-1/bin"
+    run_node_tests release tests/toolchains/*.test.mjs
+}
+
 # What a Mac gets: clang, the newest mbedTLS, and no splice.
 stage_portable() {
     build_sanitized portable -DCMAKE_C_COMPILER=clang -DAIRLOCK_SPLICE=OFF -DCMAKE_PREFIX_PATH="$tools/mbedtls"

@@ -59,6 +59,8 @@ static void add_etc_files(struct box_plan *plan)
         free(name);
     }
     add_account_files(plan);
+    if (plan_shows_within(plan, "/etc/chromium.d"))
+        plan_add_file(plan, "/etc/chromium.d/dsh-airlock", profile_text("linux/etc/chromium-flags"));
     plan_add_links(plan,
                    &(struct links){{(char *[]){"/etc/ssh/ssh_config"}, 1},
                                    {(char *[]){"/run/dsh-airlock/ssh_config"}, 1}});

@@ -59,6 +59,8 @@ static void add_temp(const struct box_plan *plan, struct mounts *mounts)
         add_step(mounts, MOUNT_WRITE, plan->shared->temp, plan->shared->temp_source);
     if (plan->role != BOX_COMMANDS)
         add_step(mounts, MOUNT_EMPTY, plan->temp, NULL);
+    if (plan_access(plan, "/var/tmp") == BOX_HIDDEN && !plan_shows_within(plan, "/var/tmp"))
+        add_step(mounts, MOUNT_LINK, "/var/tmp", "/tmp");
 }
 
 static void add_path(const struct box_path *entry, struct mounts *mounts, struct strings *covers)
@@ -99,8 +101,10 @@ static void add_files(const struct box_plan *plan, struct mounts *mounts)
     for (size_t i = 0; i < plan->file_paths.count; i++) {
         const char *path = plan->file_paths.items[i];
 
-        if (plan_access(plan, path) == BOX_HIDDEN && !strings_contain(&plan->links.paths, path))
-            add_step(mounts, MOUNT_FILE, path, plan->file_contents.items[i]);
+        if (plan_access(plan, path) == BOX_HIDDEN && !strings_contain(&plan->links.paths, path)) {
+            add_step(mounts, MOUNT_FILE, path, NULL);
+            mounts->steps[mounts->count - 1].content = text_cursor(&plan->file_contents[i]);
+        }
     }
     add_step(mounts, MOUNT_READ, program, plan->program);
     free(program);
@@ -151,7 +155,7 @@ char *mounts_format(const struct mounts *mounts)
     for (const struct mount_step *step = mounts->steps; step < mounts->steps + mounts->count; step++) {
         text_printf(&text, "%-7s", names[step->action]);
         text_add_printable(&text, cursor_of(step->path));
-        if (step->source && step->action != MOUNT_FILE && strcmp(step->source, step->path) != 0) {
+        if (step->source && strcmp(step->source, step->path) != 0) {
             text_add(&text, " -> ");
             text_add_printable(&text, cursor_of(step->source));
         }

@@ -15,7 +15,7 @@ enum mount_action {
     MOUNT_BARRED,    /* the same, which nobody may open */
     MOUNT_FOLDER,
     MOUNT_LINK, /* that holds `source` */
-    MOUNT_FILE, /* likewise */
+    MOUNT_FILE, /* with `content` in it */
     MOUNT_PIN,  /* keeps a link of the host's as it is */
     MOUNT_SEAL, /* turns an empty folder read-only, now that all has been made in it */
 };
@@ -23,6 +23,7 @@ enum mount_action {
 struct mount_step {
     enum mount_action action;
     char *path, *source;
+    struct cursor content; /* borrowed from the plan */
 };
 
 struct mounts {

@@ -199,12 +199,12 @@ static bool make_link(int root, const struct mount_step *step)
 
 static bool make_file(int root, const struct mount_step *step)
 {
-    mode_t mode = FILE_MODE_SHARED | (cursor_starts_with(cursor_of(step->source), "#!") ? S_IXUSR : 0);
+    mode_t mode = FILE_MODE_SHARED | (cursor_starts_with(step->content, "#!") ? S_IXUSR : 0);
     int parent = make_parent(root, step->path);
     int file = parent < 0
         ? -1
         : openat(parent, path_name(step->path), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
-    bool is_made = file >= 0 && file_write_all(file, cursor_of(step->source));
+    bool is_made = file >= 0 && file_write_all(file, step->content);
 
     descriptor_close(&file);
     descriptor_close(&parent);

@@ -130,14 +130,13 @@ static bool choose_port(struct box_plan *plan, int proxy_channel, struct error *
     return fail_errno(error, "cannot find a free port for the proxy");
 }
 
-static bool write_file(const char *path, const char *content, struct error *error)
+static bool write_file(const char *path, struct cursor content, struct error *error)
 {
     char *folder = folder_of(path);
     bool done = folder_make(folder, error);
 
     done = done
-        && (path_create(path, cursor_of(content),
-                        cursor_starts_with(cursor_of(content), "#!") ? S_IRWXU : S_IRUSR | S_IWUSR)
+        && (path_create(path, content, cursor_starts_with(content, "#!") ? S_IRWXU : S_IRUSR | S_IWUSR)
             || fail_errno(error, "cannot write %s", path));
     free(folder);
     return done;
@@ -170,7 +169,7 @@ static bool fill_scratch(const struct box_plan *plan, struct error *error)
         && (symlink(plan->program, program) == 0 || fail_errno(error, "cannot make %s", program));
 
     for (size_t i = 0; done && i < plan->file_paths.count; i++)
-        done = write_file(plan->file_paths.items[i], plan->file_contents.items[i], error);
+        done = write_file(plan->file_paths.items[i], text_cursor(&plan->file_contents[i]), error);
     if (done && plan->role != BOX_COMMANDS)
         copy_xcrun_cache(plan->temp);
     free(program);

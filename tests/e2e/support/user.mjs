@@ -32,6 +32,8 @@ export function createUser(t) {
     ...Object.fromEntries(Object.entries(process.env).filter(([name]) => INHERITED.test(name))),
     DSH_AIRLOCK_NO_BROWSER: '1',
     HOME: home,
+    NPM_CONFIG_GLOBALCONFIG: '/dev/null',
+    PIP_CONFIG_FILE: '/dev/null',
     XDG_CONFIG_HOME: join(home, '.config'),
     XDG_STATE_HOME: join(home, '.local/state'),
   };

@@ -1,0 +1,168 @@
+#include "launcher/tools/trust.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "certs/tls.h"
+#include "certs/trust_store.h"
+#include "launcher/tools/settings_filter.h"
+#include "lib/base/file.h"
+#include "lib/base/memory.h"
+#include "lib/base/profile.h"
+
+enum { BUNDLE_LIMIT = 16 << 20, NPMRC_LIMIT = 1 << 20 };
+
+/* Decoding them takes milliseconds, so they are kept, after a line that says what they were made from. */
+static void add_system_entries(struct text *entries, const struct boundary *boundary)
+{
+    const char *bundle = tls_platform_roots_path();
+    struct stat status;
+
+    if (!bundle || stat(bundle, &status) != 0)
+        return;
+
+    char *path = format_string("%s/java-roots", boundary->state);
+    char *stamp = format_string("%s %jd %jd.%ld\n", bundle, (intmax_t)status.st_size,
+                                (intmax_t)status.st_ctim.tv_sec, status.st_ctim.tv_nsec);
+    struct text kept = {0}, pem = {0};
+    if (!file_read(path, BUNDLE_LIMIT, &kept, NULL) || !cursor_starts_with(text_cursor(&kept), stamp)) {
+        text_resize(&kept, 0);
+        text_add(&kept, stamp);
+        if (file_read(bundle, BUNDLE_LIMIT, &pem, NULL)) {
+            java_store_add_entries(&kept, text_cursor(&pem));
+            BEST_EFFORT(file_replace(path, text_cursor(&kept), 0600, NULL));
+        }
+    }
+
+    struct cursor rest = text_cursor(&kept);
+    cursor_skip(&rest, stamp);
+    text_add_bytes(entries, rest);
+    text_free(&pem);
+    text_free(&kept);
+    free(stamp);
+    free(path);
+}
+
+/* The JVM takes quotes as a shell does, but knows no backslash. */
+static void add_path_option(struct text *options, const char *name, const char *path)
+{
+    const char *quote = !strpbrk(path, " \t\n'\"") ? "" : strchr(path, '"') ? "'" : "\"";
+
+    text_printf(options, " -D%s=%s%s%s", name, quote, path, quote);
+}
+
+static void add_proxy_options(struct text *options, uint16_t port, struct java_proxy proxy)
+{
+    struct cursor exceptions = cursor_of(proxy.exceptions), password = cursor_of(proxy.credential), user,
+                  host;
+    bool has_login = cursor_take_until(&password, ":", &user);
+
+    for (const char *const *scheme = (const char *[]){"http", "https", NULL}; *scheme; scheme++) {
+        text_printf(options, " -D%s.proxyHost=127.0.0.1 -D%s.proxyPort=%u", *scheme, *scheme, port);
+        if (has_login)
+            text_printf(options, " -D%s.proxyUser=%.*s -D%s.proxyPassword=%.*s", *scheme, CURSOR_FORMAT(user),
+                        *scheme, CURSOR_FORMAT(password));
+    }
+    text_add(options, " -Dhttp.nonProxyHosts=");
+    while (cursor_take_item(&exceptions, ',', &host))
+        text_printf(options, "%.*s%s", CURSOR_FORMAT(host), exceptions.size ? "|" : "");
+}
+
+void trust_plan_java(struct box_plan *plan, const struct boundary *boundary, const char *extra_roots,
+                     struct java_proxy proxy)
+{
+    char *path = format_string("%s/roots.p12", plan->files);
+    struct text store = {0}, options = {0};
+
+    add_system_entries(&store, boundary);
+    java_store_add_entries(&store, cursor_of(extra_roots));
+    java_store_finish(&store);
+    plan_adopt_file(plan, path, &store);
+    add_path_option(&options, "javax.net.ssl.trustStore", path);
+    add_proxy_options(&options, plan->proxy_port, proxy);
+
+    /* On macOS, Java asks the system for these folders, and Seatbelt cannot name an IPv4 address as IPv6 has
+     * it. */
+    if (proxy.credential) {
+        add_path_option(&options, "user.home", plan->home);
+        add_path_option(&options, "java.io.tmpdir", plan->temp);
+        text_add(&options,
+                 " -Djava.net.preferIPv4Stack=true -Djdk.http.auth.tunneling.disabledSchemes="
+                 " -Daether.connector.http.useSystemProperties=true");
+    }
+    plan_printf_variable(plan, "JAVA_TOOL_OPTIONS=%s", text_string(&options) + 1);
+    text_free(&options);
+    free(path);
+}
+
+void trust_plan_chromium(struct box_plan *plan, const char *extra_roots)
+{
+    struct cursor pem = cursor_of(extra_roots), base64, line;
+    struct text policy = {0};
+    struct strings paths = {0};
+
+    text_add(&policy, "{\"CACertificates\": [");
+    for (const char *separator = ""; pem_take_certificate(&pem, &base64); separator = ", ") {
+        text_printf(&policy, "%s\"", separator);
+        while (cursor_take_item(&base64, '\n', &line))
+            text_add_bytes(&policy, cursor_trim(line));
+        text_add(&policy, "\"");
+    }
+    text_add(&policy, "]}\n");
+    profile_words("linux/mounts.txt", "chromium-policy", &paths);
+    for (size_t i = 0; i < paths.count; i++)
+        plan_add_file(plan, paths.items[i], text_string(&policy));
+    strings_free(&paths);
+    text_free(&policy);
+}
+
+struct search {
+    const char *key;
+    struct text *value;
+    bool is_found;
+};
+
+static void find_key(void *owner, const char *name, struct cursor value, struct text *kept)
+{
+    struct search *search = owner;
+
+    if (search->is_found || strcmp(name, search->key) != 0)
+        return;
+    search->is_found = true;
+    if (search->value)
+        text_add_bytes(search->value, setting_unquote(value));
+}
+
+bool npmrc_find(const struct box_plan *plan, const char *key, struct text *value)
+{
+    const char *folders[] = {plan->workspace, plan->home};
+    struct search search = {key, value};
+
+    for (size_t i = 0; i < COUNT_OF(folders); i++) {
+        char *path = format_string("%s/.npmrc", folders[i]);
+        struct text content = {0};
+
+        if (path_read(path, NPMRC_LIMIT, &content))
+            settings_filter("ini", text_cursor(&content), (struct settings_judge){find_key, &search},
+                            &(struct text){0});
+        text_free(&content);
+        free(path);
+    }
+    return search.is_found;
+}
+
+bool trust_add_npm_cafile(const struct box_plan *plan, struct text *roots)
+{
+    struct text named = {0}, pem = {0};
+    bool is_set = npmrc_find(plan, "cafile", &named);
+    struct cursor name = text_cursor(&named);
+    const char *folder = cursor_skip(&name, "~/") ? plan->home : plan->workspace;
+    char *path = is_set ? path_resolve_from(folder, name) : NULL;
+
+    if (path && plan_access(plan, path) != BOX_HIDDEN && path_read(path, NPMRC_LIMIT, &pem))
+        pem_add_new_certificates(roots, text_cursor(&pem), cursor_of(NULL));
+    text_free(&pem);
+    text_free(&named);
+    free(path);
+    return is_set;
+}

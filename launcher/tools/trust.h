@@ -1,0 +1,23 @@
+/* Has the programs that ignore the usual variables trust what curl trusts in the box: Java, Chromium and npm.
+ */
+#pragma once
+
+#include "launcher/paths/boundary.h"
+#include "launcher/plan/plan.h"
+
+struct java_proxy {
+    const char *credential; /* USER:PASSWORD, or NULL */
+    const char *exceptions; /* as NO_PROXY has them */
+};
+
+/* `extra_roots` is the PEM of all that the system's bundle lacks. */
+void trust_plan_java(struct box_plan *plan, const struct boundary *boundary, const char *extra_roots,
+                     struct java_proxy proxy);
+/* Linux: through the policy CACertificates. */
+void trust_plan_chromium(struct box_plan *plan, const char *extra_roots);
+
+/* Whether the workspace's .npmrc or the home's has this key. Adds its value, if `value` is not NULL. */
+bool npmrc_find(const struct box_plan *plan, const char *key, struct text *value);
+/* npm's cafile takes the place of all other roots, so the box's bundle must take the place of that. Returns
+ * whether it is set, and adds its certificates if the box can read them. */
+bool trust_add_npm_cafile(const struct box_plan *plan, struct text *roots);

@@ -1,0 +1,47 @@
+/* What the user has told their tools outside the box: registries, versions and root certificates.
+ * profiles/tool-settings.txt says what comes in. No credential is kept here. */
+#pragma once
+
+#include "launcher/paths/boundary.h"
+
+struct setting {
+    char *name;  /* as the table spells it */
+    char *value; /* without quotes. Of a Basic login, only the user */
+};
+
+struct registry {
+    char *setting; /* the name of the one that gives it */
+    char *url;     /* with no login */
+    char *user;    /* of the login that it had, or NULL */
+    size_t place;  /* of that setting in `settings` */
+};
+
+struct settings_file {
+    char *target, *source; /* in the box's home, and the user's own; the second may be NULL */
+    struct text content;
+    bool had_login;
+};
+
+/* The zero value is of a user who has set nothing. */
+struct user_settings {
+    struct setting *settings;
+    struct registry *registries;
+    struct settings_file *files;
+    size_t setting_count, registry_count, file_count;
+    struct strings variables; /* NAME=VALUE */
+    struct strings replaced;  /* public hosts whose place a private registry takes */
+    struct text roots;        /* PEM, of what the system's bundle lacks */
+};
+
+/* Reads no file that a box could have written. */
+void user_settings_read(struct user_settings *settings, const struct boundary *boundary);
+void user_settings_free(struct user_settings *settings);
+
+/* Whether a name matches a pattern as the table writes them. */
+bool setting_matches(const char *pattern, const char *name);
+/* The value of the first setting that matches, or NULL. */
+const char *user_settings_get(const struct user_settings *settings, const char *pattern);
+/* The file for this target, which is added if there is none. It is there until the next one is added. */
+struct settings_file *user_settings_file(struct user_settings *settings, const char *target);
+/* Adds a regular file of the user's own, if there is one and no box could have written it. */
+bool user_file_read(const struct boundary *boundary, const char *path, struct text *content);
