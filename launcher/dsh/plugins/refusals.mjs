@@ -62,7 +62,7 @@ const HINTS = [
   [
     /Connection refused|ECONNREFUSED|(Couldn't|Could not) connect to server|Operation not permitted|EPERM/,
     (line, { allowLocal }) => {
-      const port = !LISTENING.test(line) && LOCAL_PORT.exec(line)?.[1];
+      const port = LISTENING.test(line) ? undefined : LOCAL_PORT.exec(line)?.[1];
       const command = port && allowLocal?.replace('PORT', port);
       return command && `If the server on port ${port} runs outside the box, the user can run this there: ${command}`;
     },
