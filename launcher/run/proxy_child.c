@@ -99,7 +99,7 @@ void proxy_child_dismiss(const struct helper *proxy)
         shutdown(proxy->channel, SHUT_WR);
 }
 
-void proxy_child_end(struct helper *proxy, struct box_ports *refused_ports)
+void proxy_child_end(struct helper *proxy, struct box_ports *refused_ports, char **unwritten)
 {
     if (!proxy->pid)
         return;
@@ -111,6 +111,8 @@ void proxy_child_end(struct helper *proxy, struct box_ports *refused_ports)
          message_free(&last))
         if (last.type == MESSAGE_ERROR)
             tell_user("%s", json_string(last.body, "text"));
+        else if (last.type == MESSAGE_UNWRITTEN)
+            replace_string(unwritten, copy_string(json_string(last.body, "text")));
         else if (last.type == MESSAGE_REFUSED)
             ports_add(refused_ports, (uint16_t)json_count(last.body, "port"));
     helper_end(proxy);

@@ -33,5 +33,6 @@ cJSON *proxy_child_await(const struct helper *proxy, bool *is_bad_input, struct 
 /* Has it seal the log, and returns at once. */
 void proxy_child_dismiss(const struct helper *proxy);
 /* Waits for it to end, and tells the user if the log could not be sealed. Adds the ports of the box's
- * loopback on which a connection found nobody. */
-void proxy_child_end(struct helper *proxy, struct box_ports *refused_ports);
+ * loopback on which a connection found nobody. Sets `*unwritten` to the counts that the log could not take,
+ * if any. */
+void proxy_child_end(struct helper *proxy, struct box_ports *refused_ports, char **unwritten);

@@ -56,6 +56,7 @@ static void run_free(struct run *run)
     user_settings_free(&run->tools);
     cJSON_Delete(run->ready);
     free(run->log_destination);
+    free(run->unwritten);
     free(run->allowlist);
     free(run->root);
     free(run->closed_ports);

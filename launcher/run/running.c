@@ -96,7 +96,7 @@ static void tell_summary(struct run *run, const struct text *denials, const stru
         run->log_destination = NULL;
     }
     if (run->has_started && result->log && !run->request->control.is_quiet
-        && !summary_add(&summary, result->log, run->log_destination, &error))
+        && !summary_add(&summary, result->log, run->unwritten, run->log_destination, &error))
         text_printf(&summary, "%s\n", error.text);
     if (summary.size)
         text_add(&summary, text_string(denials));
@@ -121,7 +121,7 @@ void run_finish(struct run *run)
     guard_finish(&run->guard, &notes);
     if (run->request->ending.on_checked)
         run->request->ending.on_checked(run->request->ending.owner);
-    proxy_child_end(&run->proxy, &run->refused_ports);
+    proxy_child_end(&run->proxy, &run->refused_ports, &run->unwritten);
     process_wait(&run->box.helper);
     if (run->has_started)
         terminal_clean_up(&run->terminal);

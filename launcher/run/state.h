@@ -26,6 +26,7 @@ struct run {
     struct helper proxy;
     cJSON *ready;                   /* the proxy's message */
     struct box_ports refused_ports; /* of the box's loopback, once the proxy has ended */
+    char *unwritten;                /* likewise, what the log could not take; or NULL */
     struct guard guard;
     struct denial_watch denials;
 

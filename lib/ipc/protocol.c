@@ -27,6 +27,7 @@ static const struct rule {
      "[ui_ticket_url]"},
     {PROXY_TO_LAUNCHER, MESSAGE_ERROR, "text"},
     {PROXY_TO_LAUNCHER, MESSAGE_REFUSED, "port:count"}, /* last of all; see proxy/capture/direct.h */
+    {PROXY_TO_LAUNCHER, MESSAGE_UNWRITTEN, "text"},     /* likewise; see log_add_unwritten() */
     {LAUNCHER_TO_PROXY, MESSAGE_SECRETS, "secrets:json"},
     {LAUNCHER_TO_PROXY, MESSAGE_BOX, "source offline:flag"},
     {LAUNCHER_TO_PROXY, MESSAGE_LISTEN, "role fd"},

@@ -82,6 +82,7 @@ enum route {
     X(STREAM, "stream") \
     X(TICKET, "ticket") \
     X(TOOL, "tool") \
+    X(UNWRITTEN, "unwritten") \
     X(USE, "use") \
     X(WATCH, "watch") \
     X(WITHDRAW, "withdraw")

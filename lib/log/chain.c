@@ -208,6 +208,14 @@ static void chain_free(struct chain *chain)
     free(chain);
 }
 
+static bool start_run(void *owner, uint64_t run, struct error *error)
+{
+    struct chain *chain = owner;
+
+    chain->run = run;
+    return go_to_next_file(chain, error);
+}
+
 struct chain *chain_open(const struct places *places, const char *chosen_path,
                          const struct text *start_members, struct error *error)
 {
@@ -219,7 +227,7 @@ struct chain *chain_open(const struct places *places, const char *chosen_path,
                             .signer = store_open_signer(places, error),
                             .start_members = start_members,
                             .written.prev = CHAIN_ORIGIN};
-    if (!chain->signer || !store_number_run(places, &chain->run, error) || !go_to_next_file(chain, error)) {
+    if (!chain->signer || !store_number_run(places, start_run, chain, error)) {
         if (chain->path)
             unlink(chain->path); /* it is empty */
         chain_free(chain);

@@ -35,14 +35,16 @@ static struct count *add_subject(struct ration *ration, struct cursor subject)
     return count;
 }
 
-bool flood_count(struct flood *flood, enum flood_kind kind, struct cursor subject, struct cursor others)
+bool flood_count(struct flood *flood, enum flood_kind kind, struct cursor subject, struct cursor others,
+                 bool spares_first)
 {
     struct ration *ration = &flood->rations[kind];
     struct count *count = table_get(&ration->counts, subject);
 
     if (!count && ration->counts.count < FLOOD_SUBJECT_LIMIT) {
-        add_subject(ration, subject);
-        return false;
+        count = add_subject(ration, subject);
+        if (spares_first)
+            return false;
     }
     if (!count && !(count = table_get(&ration->counts, others)))
         count = add_subject(ration, others);

@@ -24,9 +24,10 @@ struct flood {
 
 /* Takes `size` bytes from the ration, if it has them. */
 bool flood_spend(struct flood *flood, enum flood_kind kind, size_t size, uint64_t now_ms);
-/* Counts a record under `subject`, or under `others` once there are too many subjects. Returns false instead
- * for the first of each subject, which should be written in full. */
-bool flood_count(struct flood *flood, enum flood_kind kind, struct cursor subject, struct cursor others);
+/* Counts a record under `subject`, or under `others` once there are too many subjects. With `spares_first`,
+ * returns false instead for the first of each subject, which should be written in full. */
+bool flood_count(struct flood *flood, enum flood_kind kind, struct cursor subject, struct cursor others,
+                 bool spares_first);
 
 /* True at once when a flood starts, and then at gaps that double up to an hour. */
 bool flood_report_is_due(struct flood *flood, uint64_t now_ms);

@@ -23,6 +23,7 @@ struct log {
     struct text start, members;
     size_t start_before_rules;
     struct flood flood;
+    struct text *unwritten;
     void (*watch)(void *owner, enum source source, const struct refused_attempt *attempt);
     void *watcher;
     struct table connections; /* the open ones, by id: one of the marks below */
@@ -78,6 +79,7 @@ struct log *log_open(const struct places *places, const struct log_run *run, str
         text_add(&log->start, ",\"guards_off\":[\"alias\",\"address\"]");
     if (run->local_servers)
         text_add(&log->start, ",\"local_servers\":true");
+    log->unwritten = run->unwritten;
     log->start_before_rules = log->start.size;
     set_rules(log, run->rules_hash);
     log->chain = chain_open(places, run->path, &log->start, error);
@@ -146,27 +148,38 @@ static bool fits_ration(struct log *log, enum flood_kind kind)
     return flood_spend(&log->flood, kind, log->members.size + RECORD_OVERHEAD, clock_ms());
 }
 
-/* Whether the record that has been begun is past its ration, and has been counted instead. */
-static bool is_omitted(struct log *log, enum flood_kind kind, const char *event,
-                       const struct log_verdict *about)
+/* Counts a record towards an `omitted` one. With `spares_first`, returns false instead for its host's first.
+ */
+static bool count(struct log *log, enum flood_kind kind, const char *event, const struct log_verdict *about,
+                  bool spares_first)
 {
-    if (fits_ration(log, kind))
-        return false;
-
     struct text subject = {0};
+
     member_add_string(&subject, "of", event);
     if (kind == FLOOD_DENIED || kind == FLOOD_TRAPPED)
         member_add_string(&subject, "verdict", verdict_name(about->verdict));
 
-    size_t without_target = subject.size;
+    /* However many names a flood has, what was meant for DeepSeek stays apart. */
+    struct text others = {0};
+    text_add_bytes(&others, text_cursor(&subject));
+    if (about->reason == REASON_DEEPSEEK)
+        member_add_string(&others, "reason", reason_name(about->reason));
     add_target(&subject, about);
 
-    bool counted =
-        flood_count(&log->flood, kind, text_cursor(&subject), (struct cursor){subject.data, without_target});
+    bool counted = flood_count(&log->flood, kind, text_cursor(&subject), text_cursor(&others), spares_first);
     text_free(&subject);
-    if (counted)
-        report_flood(log);
+    text_free(&others);
     return counted;
+}
+
+/* Whether the record that has been begun is past its ration, and has been counted instead. */
+static bool is_omitted(struct log *log, enum flood_kind kind, const char *event,
+                       const struct log_verdict *about)
+{
+    if (fits_ration(log, kind) || !count(log, kind, event, about, true))
+        return false;
+    report_flood(log);
+    return true;
 }
 
 static struct text *begin_verdict(struct log *log, const struct log_verdict *verdict)
@@ -182,6 +195,10 @@ static struct text *begin_verdict(struct log *log, const struct log_verdict *ver
     member_add_string(members, "alias", verdict->alias);
     member_add_string(members, "address", verdict->address);
     member_add_string(members, "detail", verdict->detail);
+    if (verdict->continues)
+        member_add_number(members, "continues", verdict->continues);
+    if (verdict->was_relayed)
+        text_add(members, ",\"was_relayed\":true");
     return members;
 }
 
@@ -214,14 +231,18 @@ static bool append_verdict(struct log *log, const char *event, const struct log_
     /* Counted, or written for a connection that was only counted, it would pass for a second attempt. */
     if (verdict->repeats)
         return said == &said_nothing || !fits_ration(log, kind) || append(log, event);
-    if (!allows && said != &said_allowed && is_omitted(log, kind, event, verdict)) {
+    if (!allows && said != &said_allowed && !verdict->continues && is_omitted(log, kind, event, verdict)) {
         if (!said && verdict->host)
             table_put(&log->connections, id_key(&verdict->id), &said_nothing);
         return true;
     }
     if (said || verdict->host)
         table_put(&log->connections, id_key(&verdict->id), allows ? &said_allowed : &said_refused);
-    return append(log, event);
+    if (append(log, event))
+        return true;
+    if (!allows && (!said || said == &said_allowed))
+        count(log, kind, "connect", verdict, false);
+    return false;
 }
 
 bool log_connect(struct log *log, const struct log_verdict *verdict)
@@ -275,12 +296,41 @@ void log_close(struct log *log, uint64_t id, uint64_t sent, uint64_t received, u
     hold(log, "close");
 }
 
-bool log_dns(struct log *log, enum source source, const char *host)
+void log_failed(struct log *log, uint64_t id, unsigned status, const char *failure)
 {
-    struct log_verdict about = {.source = source, .host = host};
+    member_add_number(begin(log), "id", id);
+    member_add_number(&log->members, "status", status);
+    member_add_string(&log->members, "failure", failure);
+    append(log, "failed");
+}
 
-    add_target(begin(log), &about);
-    return is_omitted(log, FLOOD_LOOKUPS, "dns", &about) || append(log, "dns");
+void log_verdict_note_trap(struct log_verdict *about, const struct policy *policy)
+{
+    struct decision decision = policy_decide_name(policy, cursor_of(about->host), about->port);
+
+    if (decision.verdict == VERDICT_TRAP) {
+        about->verdict = decision.verdict;
+        about->reason = decision.reason;
+        about->rule = decision.rule->text;
+    }
+}
+
+/* For a lookup or a direct attempt. One for a trapped name draws on the ration of traps. */
+static bool append_unless_omitted(struct log *log, enum flood_kind kind, const char *event,
+                                  const struct log_verdict *about)
+{
+    kind = about->verdict == VERDICT_TRAP ? FLOOD_TRAPPED : kind;
+    if (is_omitted(log, kind, event, about) || append(log, event))
+        return true;
+    count(log, kind, event, about, false);
+    return false;
+}
+
+bool log_lookup(struct log *log, const struct log_verdict *about)
+{
+    add_target(begin(log), about);
+    member_add_string(&log->members, "rule", about->rule);
+    return append_unless_omitted(log, FLOOD_LOOKUPS, "dns", about);
 }
 
 bool log_direct_under_rule(struct log *log, const struct log_verdict *about, const char *protocol)
@@ -289,7 +339,7 @@ bool log_direct_under_rule(struct log *log, const struct log_verdict *about, con
     add_target(begin(log), about);
     member_add_string(&log->members, "rule", about->rule);
     member_add_string(&log->members, "protocol", protocol);
-    return is_omitted(log, FLOOD_DIRECT, "direct", about) || append(log, "direct");
+    return append_unless_omitted(log, FLOOD_DIRECT, "direct", about);
 }
 
 bool log_direct(struct log *log, enum source source, const char *host, uint16_t port, const char *protocol)
@@ -347,6 +397,21 @@ void log_observe(struct log *log, void (*observe)(void *owner, struct cursor lin
     chain_observe(log->chain, observe, owner);
 }
 
+static bool add_unwritten(void *lines, struct cursor subject, uint64_t count)
+{
+    text_add(lines, "{\"event\":\"omitted\"");
+    text_add_bytes(lines, subject);
+    member_add_number(lines, "count", count);
+    text_add(lines, "}\n");
+    return false;
+}
+
+void log_add_unwritten(struct log *log, struct text *lines)
+{
+    if (log->flood.has_counts)
+        flood_report(&log->flood, add_unwritten, lines);
+}
+
 bool log_rotate(struct log *log, struct error *error)
 {
     flood_report(&log->flood, write_omitted, log);
@@ -356,6 +421,9 @@ bool log_rotate(struct log *log, struct error *error)
 bool log_finish(struct log *log, struct error *error)
 {
     flood_report(&log->flood, write_omitted, log);
+
+    if (log->unwritten)
+        log_add_unwritten(log, log->unwritten);
 
     bool sealed = chain_finish(log->chain, error);
     log_free(log);

@@ -21,6 +21,7 @@ struct log_run {
     const char *rules_hash;
     const char *company_proxy; /* HOST:PORT; the record then says which guards are off */
     bool local_servers;        /* commands could use this machine's loopback without the proxy */
+    struct text *unwritten;    /* unless NULL, log_finish() adds to it as log_add_unwritten() does */
 };
 
 /* A `connect` or `request` record. */
@@ -39,7 +40,12 @@ struct log_verdict {
     enum source source;
     const char *answer; /* for the log itself: stands for the reason where `ask` records are omitted */
     bool repeats;       /* the connection has this verdict already, and the record only adds a detail */
+    uint64_t continues; /* the id that the connection had until this refusal, if it had exchanged bytes */
+    bool was_relayed;   /* those were the client's own, and passed unread */
 };
+
+/* For a lookup or a direct attempt: sets the verdict, reason and rule if the host is a trapped one. */
+void log_verdict_note_trap(struct log_verdict *about, const struct policy *policy);
 
 /* What a `request` record adds. */
 struct log_request {
@@ -65,7 +71,9 @@ const char *log_path(const struct log *log);
 MUST_CHECK bool log_connect(struct log *log, const struct log_verdict *verdict);
 MUST_CHECK bool log_request(struct log *log, const struct log_verdict *verdict,
                             const struct log_request *request);
-MUST_CHECK bool log_dns(struct log *log, enum source source, const char *host);
+MUST_CHECK bool log_lookup(struct log *log, const struct log_verdict *about);
+/* An allowed host has answered with an error of its own, or else `failure` says what it did. */
+void log_failed(struct log *log, uint64_t id, unsigned status, const char *failure);
 MUST_CHECK bool log_direct(struct log *log, enum source source, const char *host, uint16_t port,
                            const char *protocol);
 /* The same, where a rule covers the host: `about` has that rule and its reason. */
@@ -91,6 +99,10 @@ MUST_CHECK bool log_settle(struct log *log, uint64_t ticket);
 
 /* Has each line, without its newline, passed to `observe` once it is written. */
 void log_observe(struct log *log, void (*observe)(void *owner, struct cursor line), void *owner);
+
+/* Adds the `omitted` records that are still to be written, a line each: those of a flood, and the refusals
+ * that a full disk has kept out of the log. They are for tally_set_unwritten(). */
+void log_add_unwritten(struct log *log, struct text *lines);
 
 /* Has each refusal passed to `watch` before it is written, even in a flood. */
 void log_watch_refusals(struct log *log,

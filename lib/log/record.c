@@ -29,6 +29,8 @@ static const struct member {
     NAMED("headers", headers, TYPE_LIST), NAMED("fields", fields, TYPE_LIST), NUMBER(body_bytes),
     STRING(body_sha256), STRING(via), STRING(asked), STRING(alias), STRING(address), STRING(detail),
     STRING(failure), STRING(protocol), STRING(answer), STRING(of), NUMBER(count), NUMBER(lost),
+    NUMBER(continues), NUMBER(status), NAMED("was_relayed", was_relayed, TYPE_FLAG),
+    NAMED("needs_manifest", needs_manifest, TYPE_FLAG),
     NUMBER(version), NUMBER(run), NUMBER(part), STRING(project), STRING(workspace), STRING(rules),
     STRING(allowlist), STRING(ssh_agent), NAMED("sockets", sockets, TYPE_LIST),
     STRING(program), STRING(platform), STRING(company_proxy), STRING(signer), STRING(next), STRING(signature),
@@ -42,7 +44,7 @@ static const char *const event_names[] = {
     [EVENT_START] = "start",     [EVENT_STOP] = "stop",           [EVENT_CONNECT] = "connect",
     [EVENT_REQUEST] = "request", [EVENT_CLOSE] = "close",         [EVENT_DNS] = "dns",
     [EVENT_DIRECT] = "direct",   [EVENT_RELOAD] = "reload",       [EVENT_ASK] = "ask",
-    [EVENT_OMITTED] = "omitted", [EVENT_UNWATCHED] = "unwatched",
+    [EVENT_OMITTED] = "omitted", [EVENT_UNWATCHED] = "unwatched", [EVENT_FAILED] = "failed",
 };
 
 /* cursor_take_at_most() for a size that is known to be there, in a form that the compiler can inline. */

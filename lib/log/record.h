@@ -20,6 +20,7 @@ enum event {
     EVENT_ASK,
     EVENT_OMITTED,
     EVENT_UNWATCHED,
+    EVENT_FAILED,
 };
 
 /* The cursors point into the line, or into `decoded`. docs/log.md says what each member means. */
@@ -27,14 +28,15 @@ struct record {
     struct cursor line;
     enum event event, omitted_event;
     enum verdict verdict;
-    uint64_t seq, id, port, sent, received, ms, body_bytes, count, lost, version, run, part;
+    uint64_t seq, id, port, sent, received, ms, body_bytes, count, lost, version, run, part, continues,
+        status;
     struct cursor time, event_name, verdict_name, prev, of;
     struct cursor host, source, reason, rule, via, asked, alias, address, detail, failure, protocol, answer;
     struct cursor action, subject, allowlist, ssh_agent;
     struct cursor method, path, model, key, body_sha256;
     struct cursor project, workspace, rules, program, platform, company_proxy, signer, next, signature;
     struct cursor headers, fields, models, secrets, sockets; /* as JSON; see record_list() */
-    bool amends, may_reach_deepseek, local_servers;
+    bool was_relayed, needs_manifest, amends, may_reach_deepseek, local_servers;
     struct strings decoded;
 };
 

@@ -160,7 +160,7 @@ void remedy_add_cause(struct text *text, const struct refused_attempt *attempt)
     else if (remedy_is_for_listening(attempt))
         text_add(text, "tried to listen");
     else
-        text_add(text, attempt->is_direct ? "went round the proxy" : name ? name : "");
+        text_add(text, attempt->is_direct ? "tried to connect without the proxy" : name ? name : "");
 }
 
 bool remedy_may_need_private(const struct refused_attempt *attempt)

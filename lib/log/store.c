@@ -68,22 +68,30 @@ uint64_t store_last_run(const struct places *places)
     return run;
 }
 
-bool store_number_run(const struct places *places, uint64_t *run, struct error *error)
+static bool write_counter(int fd, uint64_t run)
+{
+    char digits[COUNTER_LIMIT];
+    int size = snprintf(digits, sizeof digits, "%" PRIu64 "\n", run);
+
+    return pwrite(fd, digits, size, 0) == size && ftruncate(fd, size) == 0;
+}
+
+bool store_number_run(const struct places *places,
+                      bool (*start)(void *owner, uint64_t run, struct error *error), void *owner,
+                      struct error *error)
 {
     if (!folder_make(places->state, error))
         return false;
 
     int fd = open_counter(places, O_RDWR | O_CREAT);
-    bool done = fd >= 0 && flock(fd, LOCK_EX) == 0;
-    if (done) {
-        char digits[COUNTER_LIMIT];
+    bool is_locked = fd >= 0 && flock(fd, LOCK_EX) == 0;
+    uint64_t last = is_locked ? read_counter(places, fd) : 0;
+    bool done = is_locked && write_counter(fd, last + 1);
 
-        *run = read_counter(places, fd) + 1;
-        int size = snprintf(digits, sizeof digits, "%" PRIu64 "\n", *run);
-        done = pwrite(fd, digits, size, 0) == size && ftruncate(fd, size) == 0;
-    }
     if (!done)
         fail_errno(error, "cannot number this run in %s", places->state);
+    else if (!(done = start(owner, last + 1, error)))
+        write_counter(fd, last);
     if (fd >= 0)
         close(fd);
     return done;

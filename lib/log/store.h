@@ -5,8 +5,11 @@
 #include "lib/base/places.h"
 #include "lib/base/string_list.h"
 
-/* Takes the project's next run number. Runs that start together get different ones. */
-MUST_CHECK bool store_number_run(const struct places *places, uint64_t *run, struct error *error);
+/* Calls `start` with the project's next run number, and takes that only if it succeeds, so that a run which
+ * cannot start leaves no gap. Runs that start together get different ones. */
+MUST_CHECK bool store_number_run(const struct places *places,
+                                 bool (*start)(void *owner, uint64_t run, struct error *error), void *owner,
+                                 struct error *error);
 /* The number last taken, or 0. */
 uint64_t store_last_run(const struct places *places);
 

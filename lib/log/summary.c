@@ -22,15 +22,26 @@ static void add_row(struct text *line, const struct tally_row *row)
         wording_add_number(&notes, row->attempts);
         text_add(&notes, " times");
     }
-    if (row->outcome == OUTCOME_DIRECT || attempt.reason == REASON_HTTP2) {
+    if (row->outcome == OUTCOME_DIRECT || attempt.reason == REASON_HTTP2
+        || attempt.reason == REASON_LOG_FAILED) {
         text_printf(&notes, "%s%s", notes.size ? ", " : "", attempt.is_direct ? "refused: " : "");
         remedy_add_cause(&notes, &attempt);
     } else if (row->outcome == OUTCOME_REFUSED && row->reason[0] && attempt.reason != REASON_UNLISTED) {
         text_printf(&notes, "%s%s", notes.size ? ", " : "", row->reason);
     }
-    if (row->failures)
-        text_printf(&notes, "%s%s", notes.size ? ", " : "",
-                    row->failures < row->attempts ? "some failed" : "not reached");
+    if (row->outcome == OUTCOME_TRAPPED && !row->port && row->host[0])
+        text_printf(&notes, "%sonly looked up", notes.size ? ", " : "");
+    if (row->failures) {
+        text_add(&notes, notes.size ? ", " : "");
+        if (row->attempts > 1)
+            wording_add_number(&notes, row->failures);
+        text_add(&notes, row->attempts > 1 ? " failed" : "failed");
+    }
+    if (row->cut) {
+        text_add(&notes, notes.size ? ", after " : "after ");
+        wording_add_size(&notes, row->sent_first);
+        text_add(&notes, " had been sent");
+    }
     text_add(line, line->size ? ", " : "");
     wording_add_target(line, cursor_of(row->host), row->port);
     if (notes.size)
@@ -44,7 +55,7 @@ static void add_hosts(struct text *text, const struct tally *tally, enum outcome
     size_t count = 0;
 
     for (size_t i = 0; i < tally->row_count; i++)
-        if (tally->rows[i]->outcome == outcome && count++ < SHOWN_ROWS)
+        if (tally->rows[i]->outcome == outcome && tally->rows[i]->attempts && count++ < SHOWN_ROWS)
             add_row(&line, tally->rows[i]);
     if (count > SHOWN_ROWS)
         text_printf(&line, ", and %zu more", count - SHOWN_ROWS);
@@ -171,11 +182,14 @@ void summary_add_tally(struct text *text, const struct tally *tally, const char 
     summary_add_line(text, "log", &line);
 }
 
-bool summary_add(struct text *text, const char *path, const char *shown_path, struct error *error)
+bool summary_add(struct text *text, const char *path, const char *unwritten, const char *shown_path,
+                 struct error *error)
 {
     struct tally tally = {0};
-    bool done = tally_read(&tally, path, error);
 
+    tally_set_unwritten(&tally, cursor_of(unwritten));
+
+    bool done = tally_read(&tally, path, error);
     if (done)
         summary_add_tally(text, &tally, shown_path ? shown_path : path);
     tally_free(&tally);

@@ -4,6 +4,7 @@
 
 #include "lib/base/memory.h"
 #include "lib/log/reader.h"
+#include "lib/policy/load.h"
 
 /* More connections than a proxy can hold open at once, so only a log without `close` records gets there. */
 enum { OPEN_LIMIT = 1 << 17 };
@@ -27,8 +28,10 @@ enum outcome outcome_of(enum event event, enum verdict verdict)
 
 static struct tally_row *row_for(struct tally *tally, enum outcome outcome, const struct record *record)
 {
-    struct cursor reason = outcome == OUTCOME_ALLOWED ? cursor_of("") : record->reason;
-    uint32_t numbers[] = {outcome, record->port, reason.size};
+    bool has_reason = outcome != OUTCOME_ALLOWED && outcome != OUTCOME_LOOKED_UP;
+    struct cursor reason = has_reason ? record->reason : cursor_of("");
+    uint32_t numbers[] = {outcome, record->port, reason.size,
+                          outcome == OUTCOME_TRAPPED && record->protocol.size};
 
     text_resize(&tally->key, 0);
     text_add_bytes(&tally->key, (struct cursor){(char *)numbers, sizeof numbers});
@@ -45,16 +48,75 @@ static struct tally_row *row_for(struct tally *tally, enum outcome outcome, cons
                                   cursor_copy(record->rule),
                                   cursor_copy(record->detail),
                                   cursor_copy(record->protocol)};
+        row->is_deepseek = outcome == OUTCOME_TRAPPED && reason_named(row->reason) == REASON_DEEPSEEK;
         table_put(&tally->by_key, text_cursor(&tally->key), row);
     }
     return row;
 }
 
 /* A negative count takes attempts back. */
-static void count_attempts(struct tally_row *row, const struct record *record, int64_t count)
+static void count_attempts(struct tally *tally, struct tally_row *row, const struct record *record,
+                           int64_t count)
 {
     row->attempts += count;
     row->by_source[source_named(record->source)] += count;
+    if (tally->on_count)
+        tally->on_count(tally->owner, record, row, count);
+}
+
+/* The row of the trapped name that a lookup or a direct attempt is for, or NULL. Logs of earlier releases do
+ * not say which names those are, so DeepSeek's are also told by the built-in list. */
+static struct tally_row *trap_row_for(struct tally *tally, const struct record *record)
+{
+    struct record trapped = *record;
+
+    if (!cursor_equals(record->reason, reason_name(REASON_DEEPSEEK))
+        && !cursor_equals(record->reason, reason_name(REASON_TRAPPED)) && record->verdict != VERDICT_TRAP) {
+        if (!tally->built_in)
+            tally->built_in =
+                policy_load(&(struct policy_source){.skips_network = true, .skips_hash = true}, NULL);
+
+        struct decision decision = policy_decide_name(tally->built_in, record->host, record->port);
+        if (decision.verdict != VERDICT_TRAP)
+            return NULL;
+        trapped.reason = cursor_of(reason_name(decision.reason));
+        trapped.rule = cursor_of(decision.rule->text);
+    }
+    return row_for(tally, OUTCOME_TRAPPED, &trapped);
+}
+
+/* A program asks for a name twice or more, and then connects. All of that is one attempt. */
+static void add_lookup(struct tally *tally, const struct record *record)
+{
+    struct tally_row *trap = trap_row_for(tally, record);
+
+    count_attempts(tally, row_for(tally, OUTCOME_LOOKED_UP, record), record, 1);
+    if (trap && trap->looked_up_in != tally->runs + 1) {
+        trap->looked_up_in = tally->runs + 1;
+        count_attempts(tally, trap, record, 1);
+    }
+}
+
+static void take_lookup_back(struct tally *tally, const struct tally_row *trap, const struct record *record)
+{
+    struct tally_row *row =
+        row_for(tally, OUTCOME_TRAPPED,
+                &(struct record){
+                    .host = record->host, .reason = cursor_of(trap->reason), .rule = cursor_of(trap->rule)});
+
+    if (row->looked_up_in == tally->runs + 1 && row->by_source[source_named(record->source)]) {
+        row->looked_up_in = 0;
+        count_attempts(tally, row, record, -1);
+    }
+}
+
+static void add_direct(struct tally *tally, const struct record *record)
+{
+    struct tally_row *trap = trap_row_for(tally, record);
+
+    if (trap)
+        take_lookup_back(tally, trap, record);
+    count_attempts(tally, trap ? trap : row_for(tally, OUTCOME_DIRECT, record), record, 1);
 }
 
 static struct cursor id_of(const struct record *record)
@@ -62,18 +124,60 @@ static struct cursor id_of(const struct record *record)
     return (struct cursor){(const char *)&record->id, sizeof record->id};
 }
 
-static struct tally_row *add_connect(struct tally *tally, const struct record *record)
+/* From now on the connection counts on `row`, and no longer where it did. */
+static void move(struct tally *tally, struct tally_connection *connection, struct tally_row *row,
+                 const struct record *record)
+{
+    if (connection->row == row)
+        return;
+    if (connection->row) {
+        count_attempts(tally, connection->row, record, -1);
+        connection->row->failures -= connection->has_failed;
+    }
+    count_attempts(tally, row, record, 1);
+    connection->row = row;
+    connection->has_failed = false;
+    if (row->outcome == OUTCOME_ALLOWED)
+        connection->allowed = row;
+}
+
+/* A refusal that came after bytes had been exchanged has a new id. If those were only the proxy's own
+ * handshake, nothing was let through. One for another host's name came before a byte of its request left. */
+static void add_continuation(struct tally *tally, struct tally_connection *connection, struct tally_row *row,
+                             const struct record *record)
+{
+    const struct tally_connection *before = &tally->last_closed;
+
+    if (!before->has_passed && !record->was_relayed) {
+        connection->row = before->row;
+        connection->has_failed = before->has_failed;
+    } else if (before->sent && !record->asked.size && !record->alias.size) {
+        row->cut++;
+        row->sent_first += before->sent;
+    }
+    tally->last_closed = (struct tally_connection){0};
+}
+
+static void add_connect(struct tally *tally, const struct record *record)
 {
     struct tally_row *row = row_for(tally, outcome_of(record->event, record->verdict), record);
 
     if (tally->by_id.count >= OPEN_LIMIT)
-        table_free(&tally->by_id, NULL);
+        table_free(&tally->by_id, free);
 
-    struct tally_row *earlier = table_put(&tally->by_id, id_of(record), row);
-    if (earlier)
-        count_attempts(earlier, record, -1);
-    count_attempts(row, record, 1);
-    return earlier && earlier->outcome == row->outcome ? NULL : row;
+    void **place = table_place(&tally->by_id, id_of(record));
+    bool is_new = !*place;
+    if (is_new)
+        *place = allocate(sizeof(struct tally_connection));
+
+    struct tally_connection *connection = *place;
+    if (is_new && record->continues && record->continues == tally->last_closed.id)
+        add_continuation(tally, connection, row, record);
+    else if (is_new && row->outcome == OUTCOME_TRAPPED && record->via.size && !record->asked.size)
+        take_lookup_back(tally, row, record);
+    move(tally, connection, row, record);
+    if (!record->host.size) /* no `close` follows */
+        free(table_remove(&tally->by_id, id_of(record)));
 }
 
 static void add_name(struct strings *names, struct cursor name)
@@ -85,10 +189,8 @@ static void add_name(struct strings *names, struct cursor name)
     free(copy);
 }
 
-static struct tally_row *add_request(struct tally *tally, const struct record *record)
+static void note_contents(struct tally *tally, const struct record *record)
 {
-    enum outcome outcome = outcome_of(record->event, record->verdict);
-    struct tally_row *row = table_get(&tally->by_id, id_of(record));
     struct strings secrets = {0};
 
     record_list(record->secrets, &secrets);
@@ -99,43 +201,111 @@ static struct tally_row *add_request(struct tally *tally, const struct record *r
         tally->may_reach_deepseek++;
         add_name(&tally->deepseek_hosts, record->host);
     }
-    if (row && row->outcome == outcome && cursor_equals(record->host, row->host)) {
-        row->requests += !record->amends;
-        return NULL;
+}
+
+/* A connection stays allowed only if it let something through. */
+static void add_request(struct tally *tally, const struct record *record)
+{
+    enum outcome outcome = outcome_of(record->event, record->verdict);
+    struct tally_connection *connection = table_get(&tally->by_id, id_of(record));
+
+    note_contents(tally, record);
+    if (connection && connection->row->outcome == outcome
+        && cursor_equals(record->host, connection->row->host)) {
+        connection->row->requests += !record->amends;
+        connection->has_passed |= outcome == OUTCOME_ALLOWED;
+        return;
     }
-    row = row_for(tally, outcome, record);
+
+    struct tally_row *row = row_for(tally, outcome, record);
     row->requests++;
-    count_attempts(row, record, 1);
-    return row;
+    if (connection && outcome != OUTCOME_ALLOWED && connection->row->outcome == OUTCOME_ALLOWED
+        && !connection->has_passed)
+        move(tally, connection, row, record);
+    else
+        count_attempts(tally, row, record, 1);
+    if (connection && connection->has_passed && record->amends)
+        connection->cut = row;
+}
+
+static void add_failure(struct tally_connection *connection)
+{
+    if (connection && connection->row->outcome == OUTCOME_ALLOWED && !connection->has_failed) {
+        connection->has_failed = true;
+        connection->row->failures++;
+    }
 }
 
 static void add_close(struct tally *tally, const struct record *record)
 {
-    struct tally_row *row = table_remove(&tally->by_id, id_of(record));
+    struct tally_connection *connection = table_remove(&tally->by_id, id_of(record));
+    struct tally_row *row = connection ? connection->allowed : NULL;
 
     if (!row && (record->sent || record->received))
-        row = row_for(tally, OUTCOME_ALLOWED, record);
+        row = connection ? connection->row : row_for(tally, OUTCOME_ALLOWED, record);
     if (row) {
         row->sent += record->sent;
         row->received += record->received;
-        row->failures += record->failure.size && row->outcome == OUTCOME_ALLOWED;
     }
+    if (!connection)
+        return;
+    if (record->failure.size)
+        add_failure(connection);
+    if (connection->cut && record->sent) {
+        connection->cut->cut++;
+        connection->cut->sent_first += record->sent;
+    }
+    tally->last_closed = *connection;
+    tally->last_closed.id = record->id;
+    tally->last_closed.sent = record->sent;
+    free(connection);
 }
 
-/* An omitted request is mostly on an omitted connection, so it is a further attempt only where there is none.
- */
-static struct tally_row *add_omitted(struct tally *tally, const struct record *record)
+/* `sign` is -1 to take the record back. */
+static void add_omitted(struct tally *tally, const struct record *record, int64_t sign)
 {
-    struct tally_row *row = row_for(tally, outcome_of(record->omitted_event, record->verdict), record);
-    uint64_t attempts = record->count;
+    enum event of = record->omitted_event;
+    int64_t count = sign * (int64_t)record->count;
 
-    if (record->omitted_event == EVENT_REQUEST) {
-        row->requests += record->count;
-        attempts = !row->attempts;
+    if (of == EVENT_ASK) {
+        tally->permissions.refused += count;
+        return;
     }
-    count_attempts(row, record, (int64_t)attempts);
+
+    struct tally_row *trap = of == EVENT_DNS || of == EVENT_DIRECT ? trap_row_for(tally, record) : NULL;
+    if (trap)
+        count_attempts(tally, trap, record, of == EVENT_DNS ? sign : count);
+    if (!trap || of == EVENT_DNS)
+        count_attempts(tally, row_for(tally, outcome_of(of, record->verdict), record), record, count);
+    tally->omitted += count;
+}
+
+/* These are mostly on omitted connections, so they are a further attempt only where there is none. */
+static void add_omitted_requests(struct tally *tally, const struct record *record)
+{
+    struct tally_row *row = row_for(tally, outcome_of(EVENT_REQUEST, record->verdict), record);
+
+    row->requests += record->count;
+    count_attempts(tally, row, record, !row->attempts);
     tally->omitted += record->count;
-    return record->omitted_event == EVENT_REQUEST ? NULL : row;
+}
+
+static void add_unwritten(struct tally *tally, int64_t sign)
+{
+    struct record record = {0};
+
+    for (struct cursor rest = text_cursor(&tally->unwritten), line; cursor_take_item(&rest, '\n', &line);)
+        if (record_parse(&record, line) && record.omitted_event != EVENT_REQUEST)
+            add_omitted(tally, &record, sign);
+    record_free(&record);
+}
+
+void tally_set_unwritten(struct tally *tally, struct cursor lines)
+{
+    add_unwritten(tally, -1);
+    text_resize(&tally->unwritten, 0);
+    text_add_bytes(&tally->unwritten, lines);
+    add_unwritten(tally, 1);
 }
 
 static void replace(char **string, struct cursor value)
@@ -144,49 +314,62 @@ static void replace(char **string, struct cursor value)
     *string = value.size ? cursor_copy(value) : NULL;
 }
 
-const struct tally_row *tally_add(struct tally *tally, const struct record *record)
+static void add_start(struct tally *tally, const struct record *record)
 {
-    struct tally_row *row;
+    replace(&tally->project, record->project);
+    replace(&tally->allowlist, record->allowlist);
+    if (record->part > 1)
+        return;
+    tally->runs++;
+    tally->with_local_servers += record->local_servers;
+    tally->last_closed = (struct tally_connection){0};
+    table_free(&tally->by_id, free);
+}
 
+void tally_add(struct tally *tally, const struct record *record)
+{
     tally->records++;
     tally->lost += record->lost;
     tally->is_sealed = record->event == EVENT_STOP;
     switch (record->event) {
     case EVENT_CONNECT:
-        return add_connect(tally, record);
+        add_connect(tally, record);
+        break;
     case EVENT_REQUEST:
-        return add_request(tally, record);
+        add_request(tally, record);
+        break;
     case EVENT_OMITTED:
-        if (record->omitted_event != EVENT_ASK)
-            return add_omitted(tally, record);
-        tally->permissions.refused += record->count;
-        return NULL;
+        if (record->omitted_event == EVENT_REQUEST)
+            add_omitted_requests(tally, record);
+        else
+            add_omitted(tally, record, 1);
+        break;
     case EVENT_ASK:
         if (record_answer_grants(record->answer))
             tally->permissions.granted += record->action.size > 0;
         else
             tally->permissions.refused += record->action.size > 0;
-        return NULL;
+        break;
     case EVENT_DNS:
+        add_lookup(tally, record);
+        break;
     case EVENT_DIRECT:
-        row = row_for(tally, outcome_of(record->event, record->verdict), record);
-        count_attempts(row, record, 1);
-        return row;
+        add_direct(tally, record);
+        break;
+    case EVENT_FAILED:
+        add_failure(table_get(&tally->by_id, id_of(record)));
+        break;
     case EVENT_CLOSE:
         add_close(tally, record);
-        return NULL;
+        break;
+    case EVENT_START:
+        add_start(tally, record);
+        break;
     case EVENT_UNWATCHED:
         tally->unwatched++;
-        return NULL;
-    case EVENT_START:
-        replace(&tally->project, record->project);
-        replace(&tally->allowlist, record->allowlist);
-        tally->with_local_servers += record->local_servers && record->part <= 1;
-        if (record->part <= 1)
-            table_free(&tally->by_id, NULL);
-        return NULL;
+        break;
     default:
-        return NULL;
+        break;
     }
 }
 
@@ -200,10 +383,24 @@ static int compare_rows(const void *left, const void *right)
     const struct tally_row *a = *(struct tally_row *const *)left, *b = *(struct tally_row *const *)right;
     int order = larger_first(b->outcome, a->outcome);
 
+    order = order ? order : larger_first(a->is_deepseek, b->is_deepseek);
     order = order ? order : larger_first(a->attempts, b->attempts);
     order = order ? order : strcmp(a->host, b->host);
     order = order ? order : a->port - b->port;
     return order ? order : strcmp(a->reason, b->reason);
+}
+
+static void add_to_figures(struct tally_figures *figures, const struct tally_row *row)
+{
+    if (row->outcome == OUTCOME_TRAPPED)
+        *(row->is_deepseek ? &figures->deepseek : &figures->trapped) += row->attempts;
+    else if (row->outcome != OUTCOME_LOOKED_UP)
+        *(row->outcome == OUTCOME_ALLOWED ? &figures->allowed : &figures->refused) += row->attempts;
+    figures->failed += row->failures;
+    figures->cut += row->cut;
+    figures->sent_first += row->sent_first;
+    figures->sent += row->sent;
+    figures->received += row->received;
 }
 
 void tally_finish(struct tally *tally)
@@ -214,6 +411,7 @@ void tally_finish(struct tally *tally)
     memset(tally->totals, 0, sizeof tally->totals);
     tally->rows = (struct tally_row **)table_values(&tally->by_key);
     tally->row_count = 0;
+    tally->figures = (struct tally_figures){0};
     for (size_t i = 0; i < tally->by_key.count; i++) {
         struct tally_row *row = tally->rows[i];
         struct tally_total *total = &tally->totals[row->outcome];
@@ -221,7 +419,8 @@ void tally_finish(struct tally *tally)
         if (!row->attempts && !row->requests && !row->sent && !row->received)
             continue;
         tally->rows[tally->row_count++] = row;
-        total->hosts += !table_put(&hosts[row->outcome], cursor_of(row->host), row);
+        add_to_figures(&tally->figures, row);
+        total->hosts += row->attempts && !table_put(&hosts[row->outcome], cursor_of(row->host), row);
         total->attempts += row->attempts;
         total->sent += row->sent;
         total->received += row->received;
@@ -259,8 +458,10 @@ static void free_row(void *value)
 void tally_free(struct tally *tally)
 {
     table_free(&tally->by_key, free_row);
-    table_free(&tally->by_id, NULL);
+    table_free(&tally->by_id, free);
+    policy_free(tally->built_in);
     text_free(&tally->key);
+    text_free(&tally->unwritten);
     strings_free(&tally->deepseek_hosts);
     strings_free(&tally->secrets);
     free(tally->project);

@@ -1,5 +1,5 @@
-/* Sums records up by host, in memory that grows with hosts and not with records. Of several verdicts on one
- * connection, the last counts. */
+/* Sums records up by host, in memory that grows with hosts and not with records. The summary, the console and
+ * every report take their figures from here. docs/reports.md says what is counted. */
 #pragma once
 
 #include "lib/base/table.h"
@@ -26,19 +26,48 @@ struct tally_row {
     const char *rule, *detail, *protocol; /* of the first record */
     uint64_t attempts; /* connections, lookups, and requests refused on an allowed connection */
     uint64_t requests; /* those that the proxy could read */
-    uint64_t failures; /* allowed connections on which the host could not be reached */
-    uint64_t sent, received;
+    uint64_t failures; /* allowed connections whose host could not be reached, or answered with an error */
+    uint64_t sent, received;     /* always on the row of the allowed host, which may have no attempt left */
+    uint64_t cut, sent_first;    /* attempts that were stopped only after data had left, and its bytes */
     uint64_t by_source[SOURCES]; /* the attempts again */
+    bool is_deepseek;            /* it is trapped as DeepSeek's, and not by a rule of the user's */
+    uint64_t looked_up_in;       /* the run in which a lookup of a trapped name awaits its connection */
+};
+
+/* What every view shows first. Each attempt is in exactly one of the first four. */
+struct tally_figures {
+    uint64_t deepseek;
+    uint64_t trapped; /* by the user's own rules, or under a name that a flood has hidden */
+    uint64_t refused; /* with those that ignored the proxy */
+    uint64_t allowed;
+    uint64_t failed; /* of the allowed */
+    uint64_t cut, sent_first;
+    uint64_t sent, received; /* on connections that have closed */
+};
+
+/* What the tally keeps of a connection until it closes. */
+struct tally_connection {
+    uint64_t id, sent;
+    struct tally_row *row;     /* where it counts */
+    struct tally_row *allowed; /* where its bytes count, or NULL */
+    struct tally_row *cut;     /* the refusal that stopped a request of which a part had left, or NULL */
+    bool has_passed;           /* a request was let through */
+    bool has_failed;
 };
 
 /* The zero value is empty and ready. */
 struct tally {
-    /* Set by tally_finish(): by outcome, then the busiest first. */
+    /* Set by tally_finish(): by outcome, then DeepSeek's, then the busiest first. */
     struct tally_row **rows;
     size_t row_count;
     struct tally_total {
         uint64_t hosts, attempts, sent, received;
     } totals[OUTCOMES];
+    struct tally_figures figures;
+
+    /* The caller's to set, or NULL: is told of each change in a row's attempts. A negative one takes back. */
+    void (*on_count)(void *owner, const struct record *record, const struct tally_row *row, int64_t count);
+    void *owner;
 
     struct {
         uint64_t granted, refused;
@@ -53,21 +82,25 @@ struct tally {
     char *project, *allowlist; /* of the last run, or NULL; see tally_scope() */
 
     uint64_t records;
-    uint64_t omitted;            /* attempts that a flood left counted, but without records of their own */
+    uint64_t omitted;            /* attempts that are counted, but have no records of their own */
     uint64_t lost;               /* records that could not be written */
     uint64_t unwatched;          /* runs in which Seatbelt's reports could not be read */
     uint64_t with_local_servers; /* runs */
     bool is_sealed;              /* the last record is a `stop`; its signature is not checked here */
 
     struct table by_key, by_id;
-    struct text key;
+    struct tally_connection last_closed;
+    uint64_t runs;
+    struct policy *built_in; /* loaded when it is first needed */
+    struct text key, unwritten;
 };
 
 /* Adds a whole run from its first file, and finishes. Free the tally whatever the result. */
 MUST_CHECK bool tally_read(struct tally *tally, const char *path, struct error *error);
 
-/* Returns the row on which the record counts as a new attempt (or as `count` of them), or NULL. */
-const struct tally_row *tally_add(struct tally *tally, const struct record *record);
+void tally_add(struct tally *tally, const struct record *record);
+/* Also counts what log_add_unwritten() gave, in place of what the last call counted. */
+void tally_set_unwritten(struct tally *tally, struct cursor lines);
 /* More may be added afterwards, and this called again. */
 void tally_finish(struct tally *tally);
 void tally_free(struct tally *tally);

@@ -130,6 +130,10 @@ static void add_own_phrases(struct text *phrases, const struct record *record)
         wording_add_size(next_phrase(phrases, "sent "), record->sent);
         wording_add_size(next_phrase(phrases, "received "), record->received);
         wording_add_duration(next_phrase(phrases, ""), record->ms);
+    } else if (record->status) {
+        text_add_number(next_phrase(phrases, "status "), record->status);
+    } else if (record->continues) {
+        text_add_number(next_phrase(phrases, "continues "), record->continues);
     } else if (record->event == EVENT_OMITTED) {
         wording_add_number(phrases, record->count);
         text_printf(phrases, " more %.*s", CURSOR_FORMAT(record->of));

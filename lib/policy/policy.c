@@ -90,6 +90,17 @@ struct decision policy_decide(const struct policy *policy, const struct host *ho
     return rule ? (struct decision){VERDICT_ALLOW, REASON_ALLOWED, rule} : refusal;
 }
 
+struct decision policy_decide_name(const struct policy *policy, struct cursor name, uint16_t port)
+{
+    struct cursor label;
+    struct host host;
+
+    while (!host_parse(name, &host, NULL))
+        if (!cursor_take_until(&name, ".", &label))
+            return (struct decision){0};
+    return policy_decide(policy, &host, port);
+}
+
 struct decision policy_decide_address(const struct policy *policy, struct decision allowed,
                                       const struct endpoint *target, const struct address *address)
 {

@@ -61,6 +61,9 @@ const char *verdict_name(enum verdict verdict);
 
 /* The decision on a name, made before any lookup. REASON_UNLISTED means that no rule matched. */
 struct decision policy_decide(const struct policy *policy, const struct host *host, uint16_t port);
+/* The same for a name as DNS has it. That allows labels which no host name has, and a trapped domain is
+ * trapped below those too. */
+struct decision policy_decide_name(const struct policy *policy, struct cursor name, uint16_t port);
 /* The decision on an address that an allowed name resolved to: `allowed` itself, or a denial. */
 struct decision policy_decide_address(const struct policy *policy, struct decision allowed,
                                       const struct endpoint *target, const struct address *address);

@@ -81,6 +81,10 @@ static void put_totals(cJSON *object, const struct tally *tally)
         put_number(total, "sent", tally->totals[outcome].sent);
         put_number(total, "received", tally->totals[outcome].received);
     }
+    put_number(object, "deepseek", tally->figures.deepseek);
+    put_number(object, "failed", tally->figures.failed);
+    put_number(object, "cut", tally->figures.cut);
+    put_number(object, "sent_first", tally->figures.sent_first);
     put_number(object, "granted_permissions", tally->permissions.granted);
     put_number(object, "refused_permissions", tally->permissions.refused);
     put_number(object, "may_reach_deepseek", tally->may_reach_deepseek);
@@ -104,6 +108,8 @@ static void put_hosts(cJSON *array, const struct tally *tally)
         put_number(item, "from_dsh", row->by_source[SOURCE_DSH]);
         put_number(item, "from_commands", row->by_source[SOURCE_COMMAND]);
         put_number(item, "failures", row->failures);
+        put_number(item, "cut", row->cut);
+        put_number(item, "sent_first", row->sent_first);
         put_number(item, "requests", row->requests);
         put_number(item, "sent", row->sent);
         put_number(item, "received", row->received);

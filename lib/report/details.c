@@ -79,12 +79,21 @@ static bool starts_under_other_rules(struct details *details, const struct log_f
     return are_other;
 }
 
-void details_add(struct details *details, const struct log_file *file, const struct record *record,
-                 const struct tally_row *row)
+/* What is taken back comes off the latest step that has any. */
+void details_count(void *owner, const struct record *record, const struct tally_row *row, int64_t count)
 {
-    if (row && details->timeline.count)
-        details->timeline.attempts[step_of(details, record->time)][row->outcome] +=
-            record->event == EVENT_OMITTED ? record->count : 1;
+    struct details *details = owner;
+    struct timeline *timeline = &details->timeline;
+    size_t step = timeline->count ? step_of(details, record->time) : 0;
+
+    for (size_t tried = 1; count < 0 && tried < timeline->count && !timeline->attempts[step][row->outcome];
+         tried++)
+        step = (step ? step : timeline->count) - 1;
+    timeline->attempts[step][row->outcome] += count;
+}
+
+void details_add(struct details *details, const struct log_file *file, const struct record *record)
+{
     if (record->event == EVENT_ASK && record->action.size) {
         struct cursor likeness[] = {cursor_of(file->path), record->action, record->subject, record->answer};
 

@@ -41,9 +41,9 @@ struct details {
 };
 
 void details_set_period(struct details *details, int64_t first, int64_t last);
-/* `row` is what tally_add() returned for the record. */
-void details_add(struct details *details, const struct log_file *file, const struct record *record,
-                 const struct tally_row *row);
+/* For a tally's `on_count`, with the details as its owner. */
+void details_count(void *details, const struct record *record, const struct tally_row *row, int64_t count);
+void details_add(struct details *details, const struct log_file *file, const struct record *record);
 void details_free(struct details *details);
 
 /* The most attempts in one step, lookups aside. */

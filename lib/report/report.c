@@ -241,7 +241,8 @@ static void add_record(void *owner, const struct log_file *file, const struct re
 {
     struct report *report = owner;
 
-    details_add(&report->details, file, record, tally_add(&report->tally, record));
+    tally_add(&report->tally, record);
+    details_add(&report->details, file, record);
 }
 
 bool report_read(struct report *report, struct signer *signer, struct error *error)
@@ -251,6 +252,8 @@ bool report_read(struct report *report, struct signer *signer, struct error *err
     report->title = report->title ? report->title : "Network report";
     offer_start_fact(report, "Project", offsetof(struct record, project));
     set_period(report);
+    report->tally.on_count = details_count;
+    report->tally.owner = &report->details;
     if (!series_verify(&report->series, signer, add_record, report, error))
         return false;
     tally_finish(&report->tally);

@@ -132,8 +132,8 @@ static void fill_refusals(struct draft *draft)
         add_reason(&draft->row[1], row);
         text_add(&draft->row[2], row->rule);
         wording_add_number(&draft->row[3], row->attempts);
-        if (row->sent) /* a refusal can come in the middle of a connection */
-            wording_add_size(&draft->row[4], row->sent);
+        if (row->cut)
+            wording_add_size(&draft->row[4], row->sent_first);
         add_sources(&draft->row[5], row);
     }
 }

@@ -68,6 +68,7 @@ static void record(struct direct_watch *watch, const struct attempt *attempt)
         .host = name && *name ? name : text, .port = attempt->port, .source = watch->source};
     if (watch->is_tcp)
         add_rule(&about, watch->server->policy);
+    log_verdict_note_trap(&about, watch->server->policy);
     BEST_EFFORT(log_direct_under_rule(watch->server->log, &about, watch->is_tcp ? "tcp" : "udp"));
 }
 

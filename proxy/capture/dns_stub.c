@@ -33,8 +33,10 @@ static void on_question(evutil_socket_t fd, short what, void *owner)
         return;
     }
 
-    bool gets_address = log_dns(stub->server->log, stub->source, *question.name ? question.name : ".")
-        && question.type == DNS_TYPE_A;
+    struct log_verdict about = {.source = stub->source, .host = *question.name ? question.name : "."};
+    log_verdict_note_trap(&about, stub->server->policy);
+
+    bool gets_address = log_lookup(stub->server->log, &about) && question.type == DNS_TYPE_A;
     if (gets_address)
         address = capture_lend(stub->capture, question.name);
     dns_add_answer(&answer, &question,

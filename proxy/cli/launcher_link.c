@@ -254,6 +254,7 @@ int launcher_link_serve(int channel, uint64_t timeout_ms)
     struct error error;
     struct places places = {0};
     struct strings sockets = {0};
+    struct text unwritten = {0};
     struct message message;
     bool is_done = message_expect(channel, LAUNCHER_TO_PROXY, MESSAGE_SETUP, &message,
                                   "the launcher sent no setup", &error)
@@ -272,12 +273,16 @@ int launcher_link_serve(int channel, uint64_t timeout_ms)
         message_texts(&message, "registries", &link.registries);
         message_texts(&message, "replaced", &link.replaced);
         settings.replaced = &link.replaced;
+        settings.run.unwritten = &unwritten;
         settings.timeout_ms = timeout_ms;
         is_done = (!json_flag(setup, "console") || (link.console = console_open(&settings, 0, &error)))
             && serve(&link, settings, &error);
         strings_free(&link.registries);
         strings_free(&link.replaced);
     }
+    if (unwritten.size)
+        MESSAGE_SEND(channel, MESSAGE_UNWRITTEN, with_text("text", text_string(&unwritten)));
+    text_free(&unwritten);
     if (!is_done && !message_send_outcome(channel, false, &error))
         tell_user("%s", error.text);
     strings_free(&sockets);

@@ -24,6 +24,8 @@ void connection_clear_deadline(struct connection *connection)
 void connection_enter(struct connection *connection, enum connection_stage stage)
 {
     connection->stage = stage;
+    if (stage == STAGE_JOINING)
+        connection->session->is_relayed = true;
     connection_clear_deadline(connection);
 }
 

@@ -352,10 +352,20 @@ static void on_release(void *connection)
     inspection_release(((struct connection *)connection)->inspection);
 }
 
+static void on_failure(void *connection, const char *cause)
+{
+    const struct session *session = ((struct connection *)connection)->session;
+
+    log_failed(session->server->log, session->id, 502, cause);
+}
+
 static void on_response(void *connection, struct http_head *response)
 {
-    const struct binding *binding = session_binding(((struct connection *)connection)->session);
+    const struct session *session = ((struct connection *)connection)->session;
+    const struct binding *binding = session_binding(session);
 
+    if (response->status >= 500)
+        log_failed(session->server->log, session->id, response->status, NULL);
     /* On a host with a key, a cookie that came back would be refused as a foreign credential. */
     if (binding && binding->key)
         http_head_remove(response, "set-cookie");
@@ -374,8 +384,8 @@ static void on_end(void *connection)
 
 void request_start_forwarding(struct connection *connection)
 {
-    static const struct forwarder_hooks hooks = {on_request, on_end,      on_content, on_body,
-                                                 on_release, on_response, on_fault,   on_reply};
+    static const struct forwarder_hooks hooks = {on_request,  on_end,   on_content, on_body,   on_release,
+                                                 on_response, on_fault, on_reply,   on_failure};
     struct server *server = connection->server;
 
     connection->forwarder =

@@ -373,6 +373,8 @@ static void report_failed_response(struct forwarder *forwarder)
 
     char *message =
         format_string("the host gave no usable answer: %s", forwarder->exchange.response.failure.text);
+    if (forwarder->hooks->on_failure)
+        forwarder->hooks->on_failure(forwarder->owner, message);
     forwarder_refuse(forwarder, 502, message);
     free(message);
 }

@@ -31,6 +31,8 @@ struct forwarder_hooks {
     void (*on_fault)(void *owner, enum reason reason, const char *detail);
     /* The body of a response, as the client gets it. */
     void (*on_reply)(void *owner, struct cursor content, bool is_last);
+    /* The host gave no usable answer, so the client gets 502. */
+    void (*on_failure)(void *owner, const char *cause);
 };
 
 /* The client stays the owner's. `timeout_ms` is how long it may take over a head. */

@@ -56,11 +56,13 @@ static void write_close(const struct session *session)
 }
 
 /* The last verdict of an id counts, so bytes that were exchanged would pass for the refused host's. */
-static void leave_traffic_behind(struct session *session)
+static void leave_traffic_behind(struct session *session, struct log_verdict *record)
 {
     if (!session->traffic.sent && !session->traffic.received)
         return;
     write_close(session);
+    record->continues = session->id;
+    record->was_relayed = session->is_relayed;
     session->id = ++session->server->last_id;
     session->started_ms = clock_ms();
     session->traffic = (struct traffic){0};
@@ -80,7 +82,7 @@ static void take_verdict(struct session *session, struct decision decision, cons
 static void pass_verdict(struct session *session, struct decision decision, struct log_verdict record,
                          const char *subject)
 {
-    leave_traffic_behind(session);
+    leave_traffic_behind(session, &record);
     record.id = session->id;
     record.source = session->from.source;
     record.verdict = decision.verdict;
@@ -103,7 +105,8 @@ static bool is_logged(void *owner)
     struct session *session = owner;
 
     if (session->ticket && !log_settle(session->server->log, session->ticket)) {
-        take_verdict(session, (struct decision){VERDICT_DENY, REASON_LOG_FAILED}, NULL);
+        pass_verdict(session, (struct decision){VERDICT_DENY, REASON_LOG_FAILED}, (struct log_verdict){0},
+                     NULL);
         return false;
     }
     session->ticket = 0;
@@ -175,22 +178,11 @@ bool session_is_busy(const struct session *session)
     return session->waiter.is_waiting || session->connector;
 }
 
-/* DNS allows labels that no host name has, and a trapped domain is trapped below those too. */
-static struct decision decide_alias(const struct session *session, struct cursor alias)
-{
-    struct cursor label;
-    struct host host;
-
-    while (!host_parse(alias, &host, NULL))
-        if (!cursor_take_until(&alias, ".", &label))
-            return (struct decision){0};
-    return policy_decide(session->server->policy, &host, session->target.port);
-}
-
 static bool approve_aliases(struct session *session, const struct strings *aliases)
 {
     for (size_t i = 0; i < aliases->count; i++) {
-        struct decision decision = decide_alias(session, cursor_of(aliases->items[i]));
+        struct decision decision =
+            policy_decide_name(session->server->policy, cursor_of(aliases->items[i]), session->target.port);
 
         if (decision.verdict == VERDICT_TRAP) {
             pass_verdict(session, decision, (struct log_verdict){.via = "alias", .alias = aliases->items[i]},

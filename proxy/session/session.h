@@ -13,7 +13,7 @@ struct provenance {
     bool is_offline; /* nothing is allowed it */
 };
 
-/* Others only read it, but for taking `upstream`. */
+/* Others only read it, but for taking `upstream` and setting `is_relayed`. */
 struct session {
     struct server *server;
     uint64_t id, started_ms;
@@ -32,6 +32,7 @@ struct session {
     struct stream *upstream;
     enum { HOP_DIRECT, HOP_DETOUR, HOP_PROXY_TUNNEL, HOP_PROXY_HTTP } hop;
     bool is_connected;
+    bool is_relayed;        /* the client's bytes pass unread */
     struct address address; /* of the hop, once connected */
     struct traffic traffic;
 

@@ -193,7 +193,7 @@ test('a direct attempt is explained, and only one that a rule would cure gets a 
   const { stderr } = await user.box(`python3 -c '${GREET}
 greet("api.deepseek.com", 8443); greet("db.test", 5432)'`);
 
-  assert.match(stderr, /direct +api\.deepseek\.com:8443 \(refused: it leads to DeepSeek.*, db\.test:5432 \(refused: not on the allowlist\)/);
+  assert.match(stderr, /trapped +api\.deepseek\.com:8443\n +direct +.*db\.test:5432 \(refused: not on the allowlist\)/);
   assert.match(stderr, /to allow dsh-airlock allow db\.test:5432 +# add --private/);
   assert.match(outputOf(await user.proxy(['review', '--json'])), /db\.test:5432/);
 });

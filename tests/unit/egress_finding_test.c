@@ -149,7 +149,7 @@ static void attempt_in_a_later_part_of_the_log_counts(void **state)
     char path[256];
     struct log *log = open_log(path);
 
-    assert_true(log_rotate(log, NULL) && log_dns(log, SOURCE_UNKNOWN, "late.example")
+    assert_true(log_rotate(log, NULL) && log_lookup(log, &(struct log_verdict){.host = "late.example"})
                 && log_finish(log, NULL));
     assert_detail_holds(detail_for("only: []", path), NOT_LISTED("late.example"));
 }

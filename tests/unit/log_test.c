@@ -234,7 +234,7 @@ static void held_records_are_written_together_or_lost_together(void **state)
     assert_int_equal(size_of(path), size);
     getrlimit(RLIMIT_FSIZE, &usual);
     setrlimit(RLIMIT_FSIZE, &(struct rlimit){size + 300, usual.rlim_max}); /* room for the first alone */
-    bool written = log_dns(log, SOURCE_UNKNOWN, "a.example");
+    bool written = log_lookup(log, &(struct log_verdict){.host = "a.example"});
     setrlimit(RLIMIT_FSIZE, &usual);
     clearerr(stderr);
 
@@ -260,7 +260,7 @@ static void a_run_that_cannot_write_its_start_leaves_no_file(void **state)
     setrlimit(RLIMIT_FSIZE, &usual);
 
     assert_null(log);
-    assert_int_equal(store_last_run(&places), 1);
+    assert_int_equal(store_last_run(&places), 0);
     store_list(places.logs, &paths);
     assert_int_equal(paths.count, 0);
 }
@@ -387,7 +387,7 @@ static void the_summary_gives_last_verdicts_and_a_command_that_is_safe_to_paste(
     assert_true(log_permission(log, "delete", "./data", "deny"));
     assert_true(log_ask(log, "github.com", 443, "once"));
     assert_true(log_finish(log, NULL));
-    assert_true(summary_add(&summary, path, "shown.jsonl", NULL));
+    assert_true(summary_add(&summary, path, NULL, "shown.jsonl", NULL));
     assert_string_equal(
         text_string(&summary),
         "1 host allowed, 3 refused, 1 trapped\n"
