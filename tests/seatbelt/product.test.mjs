@@ -1,13 +1,15 @@
 // What the product does under Seatbelt alone.
 import assert from 'node:assert/strict';
 import { existsSync, readFileSync, readdirSync, rmSync, symlinkSync } from 'node:fs';
+import http from 'node:http';
 import { join, resolve } from 'node:path';
 import test from 'node:test';
 
 import { createBoxUser, dial } from '../e2e/support/box.mjs';
 import { defer } from '../e2e/support/cleanup.mjs';
 import { createDshUser } from '../e2e/support/dsh.mjs';
-import { startEchoOrigin } from '../e2e/support/origins.mjs';
+import { serve, startEchoOrigin } from '../e2e/support/origins.mjs';
+import { outputOf } from '../e2e/support/programs.mjs';
 import { waitFor } from '../e2e/support/wait.mjs';
 import { startWeb } from '../e2e/support/web.mjs';
 
@@ -27,6 +29,24 @@ test("a run logs its own attempts round the proxy, and names refused paths as pl
   assert.deepEqual(eventsOf(user, 'unwatched'), []);
 
   assert.doesNotMatch((await beside.stop()).stderr, /blocked|direct/);
+});
+
+test('the summary names five refused paths, and says that there are more', async (t) => {
+  const { stderr } = await createBoxUser(t).box('cd .. && touch 1 2 3 4 5 6 2>&-');
+  assert.match(stderr, /writing (\S+\/[1-5], ){5}and more\n/);
+});
+
+test("the web UI's first connection to the proxy is tried again if Seatbelt refuses it", async (t) => {
+  const door = http.createServer().on('connect', (_, socket) => socket.write('HTTP/1.1 200 OK\r\ndoor: open\r\n\r\n'));
+  const { port } = await serve(t, door);
+  const script = `const { connect } = net;
+    net.connect = () => {
+      net.connect = connect;
+      throw Object.assign(new Error('refused'), { code: 'EPERM' });
+    };
+    import('${resolve('launcher/dsh/plugins/ui-proxy.mjs')}').then(() => process.exit());`;
+
+  outputOf(await createBoxUser(t).run('node', ['-e', script], { env: { HTTPS_PROXY: `http://127.0.0.1:${port}` } }));
 });
 
 test("where the account may not read the system's log, the run goes on and says so", async (t) => {

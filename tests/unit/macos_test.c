@@ -1,10 +1,10 @@
 /* What is there for a Mac's sake, against stand-ins for what a Mac does. */
 #include "unit.h"
 
+#include <dlfcn.h>
 #include <errno.h>
 #include <string.h>
 #include <sys/socket.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
 
 #include "launcher/box_config/layout.h"
@@ -32,10 +32,12 @@ static int full_sends;
 /* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name) */
 ssize_t sendmsg(int fd, const struct msghdr *message, int flags)
 {
+    ssize_t (*send_really)(int, const struct msghdr *, int) = dlsym(RTLD_NEXT, "sendmsg");
+
     errno = EMSGSIZE;
     if (message->msg_controllen && full_sends && full_sends--)
         return -1;
-    return syscall(SYS_sendmsg, fd, message, flags);
+    return send_really(fd, message, flags);
 }
 
 static void assert_resolves(const char *path, const char *on_disk, const char *expected)
