@@ -179,7 +179,7 @@ void model_free(struct model *model)
 
 const char *model_url(const struct model *model)
 {
-    if (model->base_url)
+    if (!model->built_in)
         return model->base_url;
     if (model->protocol == &protocol_bedrock && cursor_starts_with(cursor_of(model->id), "eu."))
         return BEDROCK_IN_EUROPE;
