@@ -32,6 +32,8 @@ static const struct action actions[] = {
      true},
     {{"--set-key", "NAME", "store a key outside the box, from a hidden prompt or standard input"},
      action_set_key},
+    {{"--import", NULL, "copy your own AGENTS.md and skills into the fake home, without keys"},
+     action_import},
     {{"--set-local-servers", "on|off", "give each run of this project --local-servers, or stop that",
       .heading = "Test servers"},
      action_set_local_servers},

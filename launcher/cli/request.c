@@ -5,11 +5,13 @@
 #include "launcher/approvals/setup.h"
 #include "launcher/cli/action.h"
 #include "launcher/dsh/migration.h"
+#include "launcher/dsh/own_setup.h"
 #include "launcher/ephemeral/ephemeral.h"
 #include "launcher/home/user_files.h"
 #include "launcher/paths/choose.h"
 #include "launcher/run/local_servers.h"
 #include "launcher/workspace/pending_check.h"
+#include "lib/base/memory.h"
 
 static void add_all(struct strings *list, const struct arguments *arguments, const char *name)
 {
@@ -102,6 +104,18 @@ static bool begin_ephemeral(const struct arguments *arguments, struct ephemeral 
                            arguments_get(arguments, "--full-copy") != NULL, error);
 }
 
+/* Before a run in which dsh's agent works. */
+static bool offer_import(const struct arguments *arguments, const struct run_paths *paths,
+                         struct error *error)
+{
+    static const char *const others[] = {"--exec", "--test", "--check", "--setup"};
+
+    for (size_t i = 0; i < COUNT_OF(others); i++)
+        if (arguments_get(arguments, others[i]))
+            return true;
+    return own_setup_offer(paths, error);
+}
+
 int action_with_choices(const struct arguments *arguments, bool works_here,
                         int (*act)(const struct arguments *, const struct run_paths *, const struct choices *,
                                    struct run_request *))
@@ -114,7 +128,7 @@ int action_with_choices(const struct arguments *arguments, bool works_here,
     struct run_paths paths;
     struct error error;
     bool is_ready = begin(arguments, works_here, &paths, &request, &error)
-        && choices_load(&choices, &paths.places, &typed, &error)
+        && choices_load(&choices, &paths.places, &typed, &error) && offer_import(arguments, &paths, &error)
         && begin_ephemeral(arguments, &ephemeral, &paths, &request, &error)
         && user_files_update(&paths, &error)
         && begin_permissions(arguments, &setup, &paths, &request, &error);

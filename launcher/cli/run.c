@@ -1,6 +1,7 @@
 #include "launcher/cli/action.h"
 #include "launcher/dsh/invocation.h"
 #include "launcher/dsh/launch.h"
+#include "launcher/dsh/plugin_command.h"
 
 static int run_dsh(const struct arguments *arguments, const struct run_paths *paths,
                    const struct choices *choices, struct run_request *request)
@@ -8,6 +9,8 @@ static int run_dsh(const struct arguments *arguments, const struct run_paths *pa
     struct launch launch = {.choices = choices, .words = &arguments->rest};
     struct error error;
 
+    if (invocation_is_plugin_command(&arguments->rest))
+        return plugin_command_run(paths, choices, &arguments->rest, request);
     if (!launch_prepare(&launch, paths, request, &error))
         return exit_with(&error);
     if (request->box.runs_commands)
@@ -33,6 +36,9 @@ int action_run(const struct arguments *arguments)
     invocation_free(&invocation);
     if (!arguments->rest.count)
         tell_user("--run needs dsh's arguments: dsh-airlock --run headless \"TASK\"");
+    else if (invocation_is_plugin_command(&arguments->rest) && arguments_get(arguments, "--ephemeral"))
+        tell_user(
+            "--ephemeral does not go with dsh plugin, which changes your profile for good; leave it out");
     else if (serves && has_options)
         tell_user("of dsh's options the web UI takes only --patch; set DSH_PORT for its port, and "
                   "DSH_AIRLOCK_NO_BROWSER=1 to open no browser");

@@ -22,12 +22,33 @@ static bool is_profile_byte(uint8_t byte)
     return isalnum(byte) || byte == '-' || byte == '_';
 }
 
+bool invocation_is_plugin_command(const struct strings *words)
+{
+    return words->count && strcmp(words->items[0], "plugin") == 0;
+}
+
+bool invocation_plugin_profile(const struct strings *words, const char **profile, struct error *error)
+{
+    *profile = NULL;
+    for (size_t i = 1; i < words->count; i++) {
+        const char *value = take_option(words, &i, "--profile");
+
+        *profile = value ? value : *profile;
+    }
+
+    struct cursor name = cursor_of(*profile);
+    return (name.size && cursor_is_all(name, is_profile_byte)
+            && !cursor_equals_any_case(name, "node_modules"))
+        || fail(error,
+                "name the profile, in letters, digits, - and _: --run plugin --profile NAME add PACKAGE");
+}
+
 bool invocation_parse(struct invocation *invocation, const struct strings *words, struct error *error)
 {
     size_t i = 0;
 
     *invocation = (struct invocation){0};
-    if (words->count && words->items[0][0] != '-' && strcmp(words->items[0], "plugin") != 0)
+    if (words->count && words->items[0][0] != '-' && !invocation_is_plugin_command(words))
         invocation->profile = words->items[i++];
     for (const char *value; i < words->count; i++) {
         if ((value = take_option(words, &i, "--profile")))

@@ -6,6 +6,7 @@ import { test } from 'node:test';
 
 import { apply as routeCommands } from '../../launcher/dsh/plugins/commands.mjs';
 import { fetchPage } from '../../launcher/dsh/plugins/fetch.mjs';
+import { apply as refuseTools } from '../../launcher/dsh/plugins/own-code.mjs';
 import { search } from '../../launcher/dsh/plugins/search.mjs';
 import { freePort, startHttpOrigin } from './support/origins.mjs';
 
@@ -140,4 +141,10 @@ test("dsh's terminal starts and ends without ps, which no box on a Mac can run",
   const terminal = await startTerminal();
   await terminal.signalForeground('SIGINT');
   assert.equal((await terminal.done).signal, 'SIGINT');
+});
+
+test('under --setup every tool is refused, whichever row has given it', async () => {
+  const tools = { guard: (refusalOf) => (tools.execute = async (call) => ({ content: refusalOf(call) })) };
+  await refuseTools({ tools, provide() {} }, { isSetup: true });
+  assert.match((await tools.execute({ name: 'bash' })).content, /refuses every tool/);
 });

@@ -4,10 +4,11 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 
-import { createDshUser } from './support/dsh.mjs';
+import { calling, createDshUser } from './support/dsh.mjs';
 import { TOLERATES_FAILURES, laterRelease, mountPlugin } from './support/later-release.mjs';
 import { textOf, turnWithAnswers } from './support/permissions.mjs';
 import { outputOf } from './support/programs.mjs';
+import { waitFor } from './support/wait.mjs';
 import { ask, enter, startWeb } from './support/web.mjs';
 
 const TOOLS = `
@@ -78,7 +79,7 @@ test('new tools and file methods are guarded or refused, and changed interfaces 
   assert.match(results.deleted.text, /refuses to change/);
   assert.match(results.range.text, /refuses to read/);
   assert.match(results.helper.text, /does not know the file method newHelper/);
-  assert.equal(textOf(user, 'notes/a.txt'), 'new');
+  assert.equal(textOf(user, 'notes/a.txt'), 'new', results.saved.text);
   assert.equal(results.inspector.text, '[]');
   assert.match(results.searched.text, /refuses to search all of \//);
 
@@ -109,7 +110,7 @@ test('no turn starts unless each guard has proved itself, though dsh only warns 
   assert.deepEqual(user.fakes.received(), []);
 });
 
-test('the web UI signs in where dsh wants a cookie, and --setup says when it cannot work', async (t) => {
+test('the web UI signs in where dsh wants a cookie and asks about an unknown tool, and --setup says when it cannot work', async (t) => {
   const user = await createDshUser(t);
   user.write('.dsh-airlock/.dsh/settings.yaml', 'shell: {timeoutMs: 9000}\n');
   mountPlugin(
@@ -141,6 +142,10 @@ test('the web UI signs in where dsh wants a cookie, and --setup says when it can
   assert.ok(existsSync(join(user.ownHome, '.dsh/storages/credentials.yaml')));
   assert.match(JSON.stringify(await call('credentials.set', { ref: 'MY_API_KEY', value: 'typed' })), /--set-key/);
   await program.printed('stderr', /ignores shell in settings\.yaml/);
+
+  const { sessionId } = (await call('session.create', { cwd: user.workspace })).value;
+  await call('session.prompt', { sessionId, mode: 'queue', content: [{ type: 'text', text: calling(['new_tool', {}]) }] });
+  await waitFor('dsh to ask', async () => /approval\/asked.*does not know the tool new_tool/.test(JSON.stringify(await call('session.history', { sessionId }))));
 
   assert.match((await user.launcher([...flags, '--setup'], { env })).stderr, /--setup cannot work; use --model/);
 });

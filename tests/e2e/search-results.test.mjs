@@ -91,7 +91,7 @@ test('dsh may get exactly the results and where they redirect, with nothing of i
   for (const label of ['page', 'disguised']) assert.match(results[label].text, /the page \/a%20b/, label);
   assert.match(results.moved.text, /the page \/new/);
   for (const label of ['early', 'longer', 'posted', 'plain', 'notRedirect', 'echo', 'command']) {
-    assert.match(results[label].text, /allow (docs|echo)\.example/, label);
+    assert.match(results[label].text, /allow (docs|echo)\.example/, `${label}: ${results[label].text}`);
   }
   const path = PAGE.slice('https://docs.example'.length);
   assert.deepEqual(requests.map(({ url }) => url), [path, path, '/old/moved', '/hop', '/new', '/to-deepseek']);

@@ -137,6 +137,7 @@ get_tools() {
     if wanted e2e seatbelt install lint toolchains portable; then get_node_modules; fi
     if wanted e2e seatbelt install; then install_pinned_dsh "$tools/root" launcher/dsh/pin; fi
     if wanted toolchains; then get_toolchains; fi
+    if wanted e2e seatbelt; then conda_tool pnpm --no-deps pnpm=10; fi
     if wanted lint; then conda_tool actionlint actionlint; fi
     if wanted macos; then conda_tool zig zig=0.15; fi
     if wanted macos portable; then conda_tool mbedtls 'mbedtls>=4'; fi

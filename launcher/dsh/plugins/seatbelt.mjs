@@ -48,7 +48,9 @@ export function apply({ sandbox }) {
   /** @param {...unknown} given */
   prototype.confine = function (...given) {
     const confined = confine.apply(this, given);
-    return { ...confined, denialSignatures: [...confined.denialSignatures, 'operation not permitted'] };
+    const widen = (/** @type {any} */ it) => ({ ...it, denialSignatures: [...it.denialSignatures, 'operation not permitted'] });
+    // Since 0.2 it is a promise.
+    return confined instanceof Promise ? confined.then(widen) : widen(confined);
   };
 }
 

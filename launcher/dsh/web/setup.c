@@ -1,9 +1,6 @@
 #include "launcher/dsh/web/setup.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <signal.h>
-#include <sys/file.h>
 #include <unistd.h>
 
 #include "launcher/dsh/deepseek.h"
@@ -14,7 +11,7 @@
 #include "launcher/dsh/web/ui.h"
 #include "launcher/os/path.h"
 #include "launcher/os/terminal.h"
-#include "launcher/paths/choose.h"
+#include "launcher/paths/scratch.h"
 #include "lib/base/file.h"
 #include "lib/base/memory.h"
 #include "lib/policy/load.h"
@@ -25,39 +22,19 @@ enum { DRAFT_LIMIT = 256 * 1024 };
 struct setup {
     const struct run_paths *paths;
     const struct choices *choices;
-    char *folder;
-    int lock;
-    struct run_paths scratch;
+    struct scratch scratch;
     char *draft, *credentials; /* directly in the scratch home, so that no folder on the way can be swapped */
     struct policy *traps;
     cJSON *before;
     bool can_ask;
 };
 
-static bool lock_folder(struct setup *setup, struct error *error)
-{
-    if (!folder_make(setup->folder, error))
-        return false;
-    setup->lock = open(setup->folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (setup->lock >= 0 && flock(setup->lock, LOCK_EX | LOCK_NB) == 0)
-        return true;
-    return errno == EWOULDBLOCK ? fail(error, "another --setup is running; end that one first")
-                                : fail_errno(error, "cannot lock %s", setup->folder);
-}
-
-/* The rules, keys and logs stay the user's. */
 static bool make_scratch(struct setup *setup, struct error *error)
 {
-    const struct run_paths *paths = setup->paths;
-    struct run_paths *scratch = &setup->scratch;
+    const struct run_paths *scratch = &setup->scratch.paths;
 
-    if (!run_paths_choose(scratch, &(struct paths_choice){.throwaway = setup->folder}, error))
+    if (!scratch_open(&setup->scratch, setup->paths, "setup", "--setup", false, error))
         return false;
-    places_free(&scratch->places);
-    scratch->places = paths->places;
-    strings_add_all(&scratch->boundary.hidden, &paths->boundary.hidden);
-    strings_add(&scratch->boundary.hidden, paths->boundary.workspace);
-    strings_add(&scratch->boundary.hidden, paths->boundary.fake_home);
     setup->draft = format_string("%s/settings.json", scratch->boundary.home);
     setup->credentials = format_string("%s/credentials.yaml", scratch->boundary.home);
     return true;
@@ -65,7 +42,7 @@ static bool make_scratch(struct setup *setup, struct error *error)
 
 static cJSON *load_draft(const struct setup *setup, document_reader *read, struct error *error)
 {
-    char *path = boundary_resolve(&setup->scratch.boundary, setup->draft, error);
+    char *path = boundary_resolve(&setup->scratch.paths.boundary, setup->draft, error);
     struct text content = {0};
     cJSON *draft = path && file_read(path, DRAFT_LIMIT, &content, error)
         ? document_ask(setup->paths, read, &(struct reading){path, text_cursor(&content), setup->before},
@@ -160,7 +137,8 @@ static bool decline_key(const char *name)
 /* Ctrl+C is how it is meant to end. */
 static int run_and_keep(struct setup *setup, struct run_request *request)
 {
-    struct ui ui = {&setup->scratch, .settings_path = setup->draft, .credentials_path = setup->credentials};
+    struct ui ui = {&setup->scratch.paths, .settings_path = setup->draft,
+                    .credentials_path = setup->credentials};
     struct run_result result;
     struct terminal terminal;
     struct error error;
@@ -169,7 +147,7 @@ static int run_and_keep(struct setup *setup, struct run_request *request)
         return exit_with(&error);
     terminal_note(&terminal);
 
-    bool ran = run_in_box(&setup->scratch, request, &result, &error);
+    bool ran = run_in_box(&setup->scratch.paths, request, &result, &error);
     int status = ran && (result.status == 128 + SIGINT || result.signal) ? EXIT_HOLDS : result.status;
     run_result_free(&result);
     setup->can_ask = terminal_restore(&terminal);
@@ -181,26 +159,22 @@ static int run_and_keep(struct setup *setup, struct run_request *request)
                                     setup->can_ask ? ask_about_key : decline_key, &error)
         || !keep_settings(setup, &error))
         return exit_with(&error);
-    path_remove_tree(setup->folder);
+    path_remove_tree(setup->scratch.folder);
     return status;
 }
 
 int setup_run(const struct run_paths *paths, const struct choices *choices, struct run_request *request)
 {
-    struct setup setup = {paths, choices, format_string("%s/setup", paths->places.state), .lock = -1};
+    struct setup setup = {paths, choices};
     struct error error;
     bool is_ready = (setup.traps = deepseek_traps(&error))
         && (setup.before = settings_for_dsh(paths, &choices->model, setup.traps, &error))
-        && lock_folder(&setup, &error) && make_scratch(&setup, &error) && write_draft(&setup, &error);
+        && make_scratch(&setup, &error) && write_draft(&setup, &error);
     int status = is_ready ? run_and_keep(&setup, request) : exit_with(&error);
 
-    if (setup.draft)
-        setup.scratch.places = (struct places){0};
-    run_paths_free(&setup.scratch);
-    descriptor_close(&setup.lock);
+    scratch_close(&setup.scratch);
     cJSON_Delete(setup.before);
     policy_free(setup.traps);
-    free(setup.folder);
     free(setup.draft);
     free(setup.credentials);
     return status;
