@@ -13,6 +13,7 @@
 #include "launcher/sandbox/listener.h"
 #include "launcher/tools/home_files.h"
 #include "launcher/tools/registry_logins.h"
+#include "launcher/tools/trust.h"
 #include "launcher/workspace/report_check.h"
 #include "lib/base/memory.h"
 
@@ -168,6 +169,8 @@ bool run_plan_tools(struct run *run, struct error *error)
     if (!run->ready)
         return true;
     tool_stores_join_home(&run->plan, boundary, &run->tools);
+    if (!backend->shares_loopback)
+        trust_add_chromium_file(&run->tools, &run->plan);
     registry_logins_add_to_files(&run->tools, boundary, keys);
     return home_files_update(&run->tools, boundary, keys, error);
 }

@@ -3,12 +3,12 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "certs/nss_store.h"
 #include "certs/tls.h"
 #include "certs/trust_store.h"
 #include "launcher/tools/settings_filter.h"
 #include "lib/base/file.h"
 #include "lib/base/memory.h"
-#include "lib/base/profile.h"
 
 enum { BUNDLE_LIMIT = 16 << 20, NPMRC_LIMIT = 1 << 20 };
 
@@ -97,23 +97,20 @@ void trust_plan_java(struct box_plan *plan, const struct boundary *boundary, con
 
 void trust_plan_chromium(struct box_plan *plan, const char *extra_roots)
 {
-    struct cursor pem = cursor_of(extra_roots), base64, line;
-    struct text policy = {0};
-    struct strings paths = {0};
+    char *path = format_string("%s/nss/cert9.db", plan->files);
+    struct text store = {0};
 
-    text_add(&policy, "{\"CACertificates\": [");
-    for (const char *separator = ""; pem_take_certificate(&pem, &base64); separator = ", ") {
-        text_printf(&policy, "%s\"", separator);
-        while (cursor_take_item(&base64, '\n', &line))
-            text_add_bytes(&policy, cursor_trim(line));
-        text_add(&policy, "\"");
-    }
-    text_add(&policy, "]}\n");
-    profile_words("linux/mounts.txt", "chromium-policy", &paths);
-    for (size_t i = 0; i < paths.count; i++)
-        plan_add_file(plan, paths.items[i], text_string(&policy));
-    strings_free(&paths);
-    text_free(&policy);
+    nss_store_make(&store, cursor_of(extra_roots));
+    plan_adopt_file(plan, path, &store);
+    free(path);
+}
+
+void trust_add_chromium_file(struct user_settings *settings, const struct box_plan *plan)
+{
+    text_printf(&user_settings_file(settings, ".pki/nssdb/pkcs11.txt")->content,
+                "library=libsoftokn3.so\nname=dsh-airlock\n"
+                "parameters=configdir='sql:%s/nss' flags=readOnly,noKeyDB tokenDescription='dsh-airlock'\n\n",
+                plan->files);
 }
 
 struct search {

@@ -2,8 +2,8 @@
  */
 #pragma once
 
-#include "launcher/paths/boundary.h"
 #include "launcher/plan/plan.h"
+#include "launcher/tools/user_settings.h"
 
 struct java_proxy {
     const char *credential; /* USER:PASSWORD, or NULL */
@@ -13,8 +13,10 @@ struct java_proxy {
 /* `extra_roots` is the PEM of all that the system's bundle lacks. */
 void trust_plan_java(struct box_plan *plan, const struct boundary *boundary, const char *extra_roots,
                      struct java_proxy proxy);
-/* Linux: through the policy CACertificates. */
+/* For Linux, where Chromium and its headless shell ask NSS. The store is the run's own, and a file in the
+ * home, which runs share, names it. */
 void trust_plan_chromium(struct box_plan *plan, const char *extra_roots);
+void trust_add_chromium_file(struct user_settings *settings, const struct box_plan *plan);
 
 /* Whether the workspace's .npmrc or the home's has this key. Adds its value, if `value` is not NULL. */
 bool npmrc_find(const struct box_plan *plan, const char *key, struct text *value);

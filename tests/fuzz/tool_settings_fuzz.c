@@ -1,6 +1,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "certs/nss_store.h"
 #include "certs/trust_store.h"
 #include "launcher/tools/settings_filter.h"
 
@@ -24,6 +25,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
         text_free(&copy);
     }
     pem_add_new_certificates(&copy, input, cursor_of(NULL));
+    text_free(&copy);
+    nss_store_make(&copy, input);
     text_free(&copy);
     java_store_add_entries(&copy, input);
     java_store_finish(&copy);

@@ -2,6 +2,7 @@
 // test. docs/tools.md has this table.
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
+import { X509Certificate } from 'node:crypto';
 import { existsSync, readFileSync, readdirSync, realpathSync } from 'node:fs';
 import { machine } from 'node:os';
 import { dirname, join } from 'node:path';
@@ -157,7 +158,17 @@ describe('in the box', { concurrency: 3 }, () => {
 
   test('headless Chromium', async (t) => {
     const user = await createDeveloper(t, { served: { '/': '<script>document.write("answer " + 6 * 7)</script>' } });
-    assert.match(await user.inBox(`chromium --headless --disable-gpu --dump-dom ${SITE}/`), /answer 42/);
+    const load = () => user.inBox(`chromium --headless --disable-gpu --dump-dom ${SITE}/`);
+    assert.match(await load(), /answer 42/);
+
+    // Uninspected, it meets the company's own certificate, here the last of the 200 roots that it can take.
+    const others = (count) => {
+      const der = Buffer.from(new X509Certificate(authority.issue('other.test').cert).raw);
+      return Array.from({ length: count }, (_, i) => `-----BEGIN CERTIFICATE-----\n${Buffer.concat([der.subarray(0, -1), Buffer.of(i)]).toString('base64')}\n-----END CERTIFICATE-----\n`);
+    };
+    user.write('corp-root.pem', others(198).join('') + authority.pem);
+    user.writeAllowlist({ allow: [{ host: HOST, to: user.registry.address }] });
+    assert.match(await load(), /answer 42/);
   });
 
   test('npm, with a cafile, and npm install --global', async (t) => {
