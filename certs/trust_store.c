@@ -66,18 +66,27 @@ void pem_add_new_certificates(struct text *added, struct cursor pem, struct curs
     table_free(&seen, NULL);
 }
 
-/* Makes the content SEQUENCE { oid, [0] content }, then `more`: a ContentInfo, a CertBag or a SafeBag. */
-static void wrap_typed(struct text *content, struct cursor oid, struct cursor more)
+/* In place, since a copy of a whole store would cost more than all the rest. */
+static void add_before(struct text *der, uint8_t tag, struct cursor content)
 {
-    struct text whole = {0};
+    struct text first = {0};
 
-    der_add(&whole, DER_OID, oid);
-    der_add(&whole, DER_EXPLICIT + 0, text_cursor(content));
-    if (more.size)
-        der_add(&whole, DER_SET, more);
-    der_wrap(&whole, 0, DER_SEQUENCE);
-    text_free(content);
-    *content = whole;
+    der_add(&first, tag, content);
+    text_reserve(der, first.size);
+    memmove(der->data + first.size, der->data, der->size);
+    memcpy(der->data, first.data, first.size);
+    text_resize(der, der->size + first.size);
+    text_free(&first);
+}
+
+/* Makes the content SEQUENCE { oid, [0] content, attributes }: a ContentInfo, a CertBag or a SafeBag. */
+static void wrap_typed(struct text *content, struct cursor oid, struct cursor attributes)
+{
+    der_wrap(content, 0, DER_EXPLICIT + 0);
+    add_before(content, DER_OID, oid);
+    if (attributes.size)
+        der_add(content, DER_SET, attributes);
+    der_wrap(content, 0, DER_SEQUENCE);
 }
 
 void java_store_add_entries(struct text *entries, struct cursor pem)
@@ -97,17 +106,12 @@ void java_store_add_entries(struct text *entries, struct cursor pem)
 
 void java_store_finish(struct text *entries)
 {
-    struct text file = {0};
-
     /* Once for the SafeContents, and once for the AuthenticatedSafe that lists it. */
     for (int level = 0; level < 2; level++) {
         der_wrap(entries, 0, DER_SEQUENCE);
         der_wrap(entries, 0, DER_OCTETS);
         wrap_typed(entries, OID_DATA, cursor_of(NULL));
     }
-    der_add(&file, DER_INTEGER, DER_BYTES("\x03"));
-    text_add_bytes(&file, text_cursor(entries));
-    der_wrap(&file, 0, DER_SEQUENCE);
-    text_free(entries);
-    *entries = file;
+    add_before(entries, DER_INTEGER, DER_BYTES("\x03"));
+    der_wrap(entries, 0, DER_SEQUENCE);
 }

@@ -230,13 +230,18 @@ static void search_folder(struct search *search, const char *folder, const char 
         show_installation(search, real);
         is_seen = true;
     }
+    /* As /bin is, once /usr/bin has been. */
+    if (real && is_seen && strings_contain(&search->path, real))
+        replace_string(&real, NULL);
     for (size_t i = 0; real && i <= search->names.count; i++) {
         const char *name = i < search->names.count ? search->names.items[i] : command;
         char *path = name ? format_string("%s/%s", folder, name) : NULL;
         struct stat status;
 
         /* In a folder that the box sees anyway, only a link can lead to something more. */
-        if (path && lstat(path, &status) == 0 && (S_ISLNK(status.st_mode) || !path_is_within(real, "/usr")))
+        if (path && lstat(path, &status) == 0
+            && (S_ISLNK(status.st_mode)
+                || !(path_is_within(real, "/usr") || strings_contain(&search->shown_folders, real))))
             is_seen |= show_program(search, path, i < search->names.count);
         free(path);
     }

@@ -12,8 +12,8 @@
 
 enum { BUNDLE_LIMIT = 16 << 20, NPMRC_LIMIT = 1 << 20 };
 
-/* Decoding them takes milliseconds, so they are kept, after a line that says what they were made from. */
-static void add_system_entries(struct text *entries, const struct boundary *boundary)
+/* Decoding them takes milliseconds, so they are kept, before a line that says what they were made from. */
+static void read_system_entries(struct text *entries, const struct boundary *boundary)
 {
     const char *bundle = tls_platform_roots_path();
     struct stat status;
@@ -24,21 +24,18 @@ static void add_system_entries(struct text *entries, const struct boundary *boun
     char *path = format_string("%s/java-roots", boundary->state);
     char *stamp = format_string("%s %jd %jd.%ld\n", bundle, (intmax_t)status.st_size,
                                 (intmax_t)status.st_ctim.tv_sec, status.st_ctim.tv_nsec);
-    struct text kept = {0}, pem = {0};
-    if (!file_read(path, BUNDLE_LIMIT, &kept, NULL) || !cursor_starts_with(text_cursor(&kept), stamp)) {
-        text_resize(&kept, 0);
-        text_add(&kept, stamp);
-        if (file_read(bundle, BUNDLE_LIMIT, &pem, NULL)) {
-            java_store_add_entries(&kept, text_cursor(&pem));
-            BEST_EFFORT(file_replace(path, text_cursor(&kept), 0600, NULL));
-        }
-    }
+    struct text pem = {0};
+    if (!file_read(path, BUNDLE_LIMIT, entries, NULL) || !cursor_ends_with(text_cursor(entries), stamp)) {
+        bool is_read = file_read(bundle, BUNDLE_LIMIT, &pem, NULL);
 
-    struct cursor rest = text_cursor(&kept);
-    cursor_skip(&rest, stamp);
-    text_add_bytes(entries, rest);
+        text_free(entries);
+        java_store_add_entries(entries, text_cursor(&pem));
+        text_add(entries, stamp);
+        if (is_read)
+            BEST_EFFORT(file_replace(path, text_cursor(entries), 0600, NULL));
+    }
+    text_resize(entries, entries->size - strlen(stamp));
     text_free(&pem);
-    text_free(&kept);
     free(stamp);
     free(path);
 }
@@ -74,7 +71,7 @@ void trust_plan_java(struct box_plan *plan, const struct boundary *boundary, con
     char *path = format_string("%s/roots.p12", plan->files);
     struct text store = {0}, options = {0};
 
-    add_system_entries(&store, boundary);
+    read_system_entries(&store, boundary);
     java_store_add_entries(&store, cursor_of(extra_roots));
     java_store_finish(&store);
     plan_adopt_file(plan, path, &store);

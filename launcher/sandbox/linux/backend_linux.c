@@ -20,8 +20,9 @@
 #include "lib/process/landlock.h"
 
 #define SYSTEM_GIT "/usr/bin/git"
+#define CHROMIUM_FLAGS "/etc/chromium.d"
 
-enum { PROC_FILE_LIMIT = 64 << 20 };
+enum { PROC_FILE_LIMIT = 64 << 20, FLAGS_LIMIT = 1 << 20 };
 
 static const char *const fixed_etc_files[] = {"hosts", "nsswitch.conf", "resolv.conf"};
 
@@ -50,6 +51,26 @@ static void add_account_files(struct box_plan *plan)
     free(groups);
 }
 
+/* Debian's script sources each of these files. One copy of them all is quicker than a mount for each. */
+static void add_chromium_flags(struct box_plan *plan)
+{
+    struct strings names = {0};
+    struct text flags = {0};
+
+    folder_list(CHROMIUM_FLAGS, &names);
+    for (size_t i = 0; i < names.count; i++) {
+        replace_string(&names.items[i], format_string(CHROMIUM_FLAGS "/%s", names.items[i]));
+        if (strcmp(path_name(names.items[i]), "README") != 0
+            && path_read(names.items[i], FLAGS_LIMIT, &flags))
+            text_add(&flags, "\n");
+    }
+    if (names.count) {
+        text_add(&flags, profile_text("linux/etc/chromium-flags"));
+        plan_adopt_file(plan, CHROMIUM_FLAGS "/flags", &flags);
+    }
+    strings_free(&names);
+}
+
 static void add_etc_files(struct box_plan *plan)
 {
     for (size_t i = 0; i < COUNT_OF(fixed_etc_files); i++) {
@@ -59,8 +80,7 @@ static void add_etc_files(struct box_plan *plan)
         free(name);
     }
     add_account_files(plan);
-    if (plan_shows_within(plan, "/etc/chromium.d"))
-        plan_add_file(plan, "/etc/chromium.d/dsh-airlock", profile_text("linux/etc/chromium-flags"));
+    add_chromium_flags(plan);
     plan_add_links(plan,
                    &(struct links){{(char *[]){"/etc/ssh/ssh_config"}, 1},
                                    {(char *[]){"/run/dsh-airlock/ssh_config"}, 1}});
