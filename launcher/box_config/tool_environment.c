@@ -105,6 +105,10 @@ void tool_environment_plan(struct box_plan *plan, const struct user_settings *se
     if (plan->file_paths.count > file_count)
         plan_printf_variable(plan, "PATH=%s/" WRAPPERS ":%s", plan->files, plan_variable(plan, "PATH"));
     add_own_installs(plan);
+    /* mise's record of what the user trusts stays outside, and a command may run the workspace's code anyway.
+     */
+    if (plan->role != BOX_CALLER && plan_variable(plan, "MISE_DATA_DIR"))
+        plan_set_variable(plan, "MISE_TRUSTED_CONFIG_PATHS=/");
     for (size_t i = 0; i < settings->variables.count; i++)
         plan_set_variable(plan, settings->variables.items[i]);
     registry_logins_plan(plan, settings, keys, placeholders);

@@ -71,10 +71,6 @@ void tool_stores_show(struct box_plan *plan, const struct boundary *boundary)
 
         if (real)
             plan_printf_variable(plan, "%s=%s", rows.items[i], real);
-        /* mise's record of what the user trusts stays outside. All in the workspace runs in the box anyway.
-         */
-        if (real && strcmp(rows.items[i], "MISE_DATA_DIR") == 0)
-            plan_set_variable(plan, "MISE_TRUSTED_CONFIG_PATHS=/");
         free(real);
         free(store);
     }

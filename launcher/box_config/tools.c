@@ -1,6 +1,7 @@
 #include "launcher/box_config/tools.h"
 
 #include <dirent.h>
+#include <fcntl.h>
 #include <glob.h>
 #include <string.h>
 #include <unistd.h>
@@ -11,6 +12,7 @@
 #include "lib/base/file.h"
 #include "lib/base/memory.h"
 #include "lib/base/profile.h"
+#include "lib/process/process.h"
 
 #define TABLE "tools.txt"
 
@@ -58,8 +60,8 @@ static void show_installation(struct search *search, const char *folder)
                                                    : NULL;
     char *prefix = folder_of(folder), *go_tools = format_string("%s/pkg/tool", prefix);
 
-    if (keyword && !strings_contain(&search->shown_folders, folder) && !is_personal(search->boundary, prefix)
-        && plan_access(search->plan, prefix) == BOX_HIDDEN) {
+    if (keyword && !strings_contain(&search->shown_folders, folder)
+        && plan_access(search->plan, prefix) == BOX_HIDDEN && !is_personal(search->boundary, prefix)) {
         strings_add(&search->shown_folders, folder);
         free(layout_show(search->plan, search->boundary, folder));
         show_parts(search, prefix, keyword);
@@ -210,6 +212,31 @@ static bool show_others(struct search *search, const char *folder, bool is_seen)
     return shows_any;
 }
 
+/* The well-known tools, and the command. Returns whether the folder has any. */
+static bool show_known(struct search *search, const char *folder, const char *real, const char *command)
+{
+    int opened = open(real, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    bool has_any = false;
+
+    for (size_t i = 0; opened >= 0 && i <= search->names.count; i++) {
+        const char *name = i < search->names.count ? search->names.items[i] : command;
+        struct stat status;
+
+        if (!name || fstatat(opened, name, &status, AT_SYMLINK_NOFOLLOW) != 0)
+            continue;
+        /* In a folder that the box sees anyway, only a link can lead to something more. */
+        if (!S_ISLNK(status.st_mode)
+            && (path_is_within(real, "/usr") || strings_contain(&search->shown_folders, real)))
+            continue;
+
+        char *path = format_string("%s/%s", folder, name);
+        has_any |= show_program(search, path, i < search->names.count);
+        free(path);
+    }
+    descriptor_close(&opened);
+    return has_any;
+}
+
 /* The system's own folders are large, and hold nothing of the user's. /mnt has those of Windows under WSL. */
 static bool may_hold_others(const struct search *search, const char *real)
 {
@@ -233,18 +260,8 @@ static void search_folder(struct search *search, const char *folder, const char 
     /* As /bin is, once /usr/bin has been. */
     if (real && is_seen && strings_contain(&search->path, real))
         replace_string(&real, NULL);
-    for (size_t i = 0; real && i <= search->names.count; i++) {
-        const char *name = i < search->names.count ? search->names.items[i] : command;
-        char *path = name ? format_string("%s/%s", folder, name) : NULL;
-        struct stat status;
-
-        /* In a folder that the box sees anyway, only a link can lead to something more. */
-        if (path && lstat(path, &status) == 0
-            && (S_ISLNK(status.st_mode)
-                || !(path_is_within(real, "/usr") || strings_contain(&search->shown_folders, real))))
-            is_seen |= show_program(search, path, i < search->names.count);
-        free(path);
-    }
+    if (real)
+        is_seen |= show_known(search, folder, real, command);
     if (real && may_hold_others(search, real))
         is_seen |= show_others(search, folder, plan_access(search->plan, real) != BOX_HIDDEN);
     if (is_seen)

@@ -172,7 +172,9 @@ bool run_plan_tools(struct run *run, struct error *error)
     if (!backend->shares_loopback)
         trust_add_chromium_file(&run->tools, &run->plan);
     registry_logins_add_to_files(&run->tools, boundary, keys);
-    return home_files_update(&run->tools, boundary, keys, error);
+    return home_files_update(
+        &run->tools, boundary,
+        (struct login_advice){keys, {run->paths->places.project, run->request->proxy.allowlist}}, error);
 }
 
 static bool ask_authorizer(struct run *run, const struct authorizer *authorizer, struct error *error)

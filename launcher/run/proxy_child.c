@@ -11,9 +11,9 @@ enum { SEALING_TIMEOUT_MS = 10 * 1000 };
 
 /* No key may be among these: on a Mac, a process's environment is no secret. */
 static const char *const inherited[] = {
-    "HTTPS_PROXY", "https_proxy",       "HTTP_PROXY",        "http_proxy",   "OLLAMA_HOST",
-    "NO_PROXY",    "no_proxy",          "ASAN_OPTIONS",      "LSAN_OPTIONS", "UBSAN_OPTIONS",
-    "GCOV_PREFIX", "GCOV_PREFIX_STRIP", "LLVM_PROFILE_FILE",
+    "HTTPS_PROXY",  "https_proxy",   "HTTP_PROXY",  "http_proxy",        "ALL_PROXY",
+    "all_proxy",    "OLLAMA_HOST",   "NO_PROXY",    "no_proxy",          "ASAN_OPTIONS",
+    "LSAN_OPTIONS", "UBSAN_OPTIONS", "GCOV_PREFIX", "GCOV_PREFIX_STRIP", "LLVM_PROFILE_FILE",
 };
 
 static void add_environment(struct strings *variables, const struct places *places)

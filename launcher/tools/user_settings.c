@@ -17,7 +17,7 @@ extern char **environ; /* NOLINT(readability-redundant-declaration): macOS decla
 
 #define TABLE "tool-settings.txt"
 
-enum { FILE_LIMIT = 4 << 20 };
+enum { FILE_LIMIT = 4 << 20, SHORTEST_TOKEN = 16 };
 
 enum kind { KIND_REGISTRY, KIND_KEEP, KIND_LOGIN, KIND_ROOTS, KIND_NOTED, KIND_REPLACES, KIND_COUNT };
 static const char *const keywords[KIND_COUNT] = {"registry", "keep", "login", "roots", "noted", "replaces"};
@@ -81,17 +81,39 @@ static bool is_before_query(uint8_t byte)
     return byte != '?' && byte != '#';
 }
 
-/* Takes off a login, whose password people often write with no escapes. So it ends at the last @ that comes
- * before the next URL, and is not the start of a scope or a version. */
+static bool is_in_host(uint8_t byte)
+{
+    return byte != ':' && byte != '/';
+}
+
+/* Takes off a login, whose password people often write with no escapes. So it ends at the last @ before the
+ * next URL. One after a slash starts an npm scope, unless what stands for the port is no number. */
 static struct cursor take_login(struct cursor *rest)
 {
     struct cursor word = cursor_take_while(&(struct cursor){rest->data, rest->size}, is_in_word), login = {0};
+    struct cursor port = word;
 
+    cursor_take_while(&port, is_in_host);
+
+    bool has_password = cursor_skip(&port, ":")
+        && !(cursor_take_while(&port, byte_is_digit).size && cursor_starts_with(port, "/"));
     cursor_take_until(&(struct cursor){word.data, word.size}, "://", &word);
-    while (word.size && !(cursor_ends_with(word, "@") && !cursor_ends_with(word, "/@")))
+    while (word.size && (!cursor_ends_with(word, "@") || (!has_password && cursor_ends_with(word, "/@"))))
         word.size--;
     cursor_take(rest, word.size, &login);
     return login;
+}
+
+static bool is_alphanumeric(uint8_t byte)
+{
+    return isalnum(byte);
+}
+
+static bool looks_like_token(struct cursor name)
+{
+    return git_may_hold_credential(name)
+        || (name.size >= SHORTEST_TOKEN && cursor_is_all(name, is_alphanumeric)
+            && !cursor_is_all(name, byte_is_not_digit));
 }
 
 /* Some services take a token in the user's place, with no password or a fixed one. */
@@ -115,7 +137,7 @@ static void add_clean_url(struct reading *reading, struct text *clean, struct cu
         has_more = cursor_take_until(&path, "/", &name);
         name = has_more ? name : path;
 
-        bool is_token = !is_host && git_may_hold_credential(name);
+        bool is_token = !is_host && looks_like_token(name);
         text_add_bytes(clean, is_token ? cursor_of("withheld") : name);
         text_add(clean, has_more ? "/" : "");
         reading->had_login |= is_token;
@@ -126,6 +148,9 @@ static void add_clean_value(struct reading *reading, const char *name, struct cu
 {
     struct user_settings *found = reading->found;
 
+    /* Go takes a URL with no scheme. */
+    if (is_of_kind(reading, KIND_REGISTRY, name) && !cursor_contains(value, "://"))
+        reading->had_login |= take_login(&value).size > 0;
     for (struct cursor before; cursor_take_until(&value, "://", &before);) {
         struct cursor login = take_login(&value);
 
@@ -211,13 +236,19 @@ static bool is_override_here(const struct reading *reading, const char *name)
             || path_is_within(folder.data, boundary->workspace));
 }
 
+static bool is_kept(const struct reading *reading, const char *name)
+{
+    return is_of_kind(reading, KIND_REGISTRY, name) || is_of_kind(reading, KIND_KEEP, name)
+        || is_override_here(reading, name);
+}
+
 static void judge(void *owner, const char *key, struct cursor value, struct text *kept)
 {
     struct reading *reading = owner;
     char *name = format_string("%s:%s", reading->tool, key);
+    bool is_login = is_of_kind(reading, KIND_LOGIN, name);
 
-    if (is_of_kind(reading, KIND_REGISTRY, name) || is_of_kind(reading, KIND_KEEP, name)
-        || is_override_here(reading, name)) {
+    if (!is_login && is_kept(reading, name)) {
         add_clean_value(reading, name, value, kept);
         add_setting(reading->found, name, cursor_copy(setting_unquote(text_cursor(kept))));
         add_replaced(reading, name, setting_unquote(text_cursor(kept)));
@@ -226,7 +257,7 @@ static void judge(void *owner, const char *key, struct cursor value, struct text
     } else if (is_of_kind(reading, KIND_NOTED, name)) {
         add_noted(reading, name, setting_unquote(value));
     }
-    reading->had_login |= is_of_kind(reading, KIND_LOGIN, name);
+    reading->had_login |= is_login;
     free(name);
 }
 

@@ -77,6 +77,9 @@ static bool read_environment(struct route *route, struct error *error)
     const char *proxy = first_set("HTTPS_PROXY", "https_proxy");
     struct cursor rest = cursor_of(first_set("NO_PROXY", "no_proxy")), group, entry;
 
+    /* This one often names a SOCKS proxy, which we cannot use. */
+    if (!proxy && cursor_starts_with(cursor_of(first_set("ALL_PROXY", "all_proxy")), "http://"))
+        proxy = first_set("ALL_PROXY", "all_proxy");
     if (!proxy)
         return true;
     while (cursor_take_item(&rest, ',', &group))

@@ -8,6 +8,7 @@ import { createBoxUser } from './support/box.mjs';
 import { createAuthority } from './support/certificates.mjs';
 import { startHttpOrigin } from './support/origins.mjs';
 import { ON_SEATBELT } from './support/platform.mjs';
+import { installTool, startSiblings } from './support/siblings.mjs';
 
 const SECRET = 'hunter2';
 const script = (user, path, text) => user.write(path, text, { mode: 0o755 });
@@ -63,7 +64,7 @@ test('past the limit, a program says how to show it', async (t) => {
 
 test('registries come in with no credential, however it is written', async (t) => {
   const user = createBoxUser(t);
-  const token = 'a1b2c3d4e5f6a1b2c3d4e5f6a1b2c3d4';
+  const token = 'a1b2c3d4e5f6a1b2';
   const files = {
     '.npmrc': [
       `\ufeffregistry = "https://me:${SECRET}@npm.test/" ; ${SECRET}\r\n@a:registry=https://npm.test/${token}/a\r\n_auth=${SECRET}\r\n`,
@@ -78,6 +79,15 @@ test('registries come in with no credential, however it is written', async (t) =
       `index = [\n  { name = "a", url = "https://me:${SECRET}@uv.test/" }, # ${SECRET}\n]\nnote = """\nindex-url = "${SECRET}"\n"""\n`,
       'index=[{ name = "a", url = "https://uv.test/" }]\n',
     ],
+    '.config/go/env': [`GOPROXY=me:${SECRET}@go.test\nGOFLAGS=${SECRET}`, 'GOPROXY=go.test\n'],
+    '.yarnrc': [
+      `registry "https://me:${SECRET}/@y.test"\n"@a:registry" "https://y.test:8/@a/"`,
+      'registry "https://y.test"\n"@a:registry" "https://y.test:8/@a/"\n',
+    ],
+    '.config/mise/config.toml': [
+      `[tools]\ngo = { version = "1", install_env = { A = "${SECRET}" } }`,
+      '[tools]\ngo={ version = "1" }\n',
+    ],
     '.cargo/config.toml': [
       `[env]\nKEY = "${SECRET}"\n[registries."a"] # ${SECRET}\nindex = 'sparse+https://rs.test/'\ntoken = "${SECRET}"\n`,
       `[registries."a"]\nindex='sparse+https://rs.test/'\n`,
@@ -89,7 +99,7 @@ test('registries come in with no credential, however it is written', async (t) =
   const { stdout, stderr } = await user.box('env', { env });
   assert.match(stdout, /^GOPROXY=https:\/\/go.test,https:\/\/b.test\|direct$/m);
   assert.doesNotMatch(stdout + stderr, RegExp(SECRET));
-  assert.match(stderr, /login in .*\.npmrc stays outside[^]*allow npm.test --read-only --key \w+/);
+  assert.match(stderr, /login in .*\.npmrc stays outside[^]*allow .*npm.test/);
   for (const [name, [, inside]] of Object.entries(files)) assert.equal(readFileSync(join(user.ownHome, name), 'utf8'), inside);
   assert.doesNotMatch((await user.box('true')).stderr, /login/);
 });
@@ -113,6 +123,21 @@ test("the box's copy follows the user's file, yields to the fake home's, and los
   user.write('.cargo/config.toml', '[registry]\ndefault = "a"');
   assert.match((await user.box('true')).stderr, /cannot write your tools' settings to .*; remove what is in the way/);
   assert.ok(!existsSync(join(user.home, '.ssh/config.toml')));
+});
+
+test("dsh's commands log in to a registry and run what they install, and dsh does not run that", async (t) => {
+  const user = createBoxUser(t);
+  const registry = await startHttpOrigin(t);
+  user.writeAllowlist({ allow: [{ host: registry.address, key: 'CORP_TOKEN' }] });
+  await user.storeKey('CORP_TOKEN', SECRET);
+  user.write('.npmrc', `registry=http://${registry.address}/\n//${registry.address}/:_auth=${btoa(`dana:${SECRET}`)}`);
+  script(user, join(user.ownHome, '.local/bin/installed'), '#!/bin/sh\necho installed');
+  const boxes = startSiblings(user, installTool(user));
+
+  assert.match(await boxes.succeeds('npm ping --no-update-notifier || :; installed'), /^installed$/m);
+  assert.equal(registry.requests[0].headers.authorization, `Basic ${btoa(`dana:${SECRET}`)}`);
+  assert.equal((await boxes.inFirstBox('installed')).status, 127);
+  await boxes.end();
 });
 
 test('nobody is advised to allow the public registry whose place a private one takes', async (t) => {

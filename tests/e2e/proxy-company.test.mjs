@@ -120,6 +120,12 @@ test("the user's HTTPS_PROXY is the default, but not for NO_PROXY or localhost",
   assert.equal(head.line, 'CONNECT site.test:443 HTTP/1.1');
 });
 
+test('all_proxy serves where HTTPS_PROXY is not set', async (t) => {
+  const company = await startRawOrigin(t);
+  const proxy = await startProxy(t, { allowlist: { allow: ['site.test'] }, env: { all_proxy: `http://${company.address}` } });
+  assert.equal((await tunnelThrough({ proxy, company }, 'site.test:443')).head.line, 'CONNECT site.test:443 HTTP/1.1');
+});
+
 for (const self of ['127.0.0.1', 'localhost']) {
   test(`an HTTPS_PROXY that names this proxy as ${self} is ignored`, async (t) => {
     const [origin, port] = [await startEchoOrigin(t), await freePort()];

@@ -182,21 +182,28 @@ describe('in the box', { concurrency: 3 }, () => {
     await user.passes('pnpm install --config.update-notifier=false; pnpm test', /answer 42/);
   });
 
-  test("pnpm works on what the other side has installed, and each keeps its own store", async (t) => {
-    const served = {};
-    const registry = await startHttpOrigin(t, { respond: (...exchange) => serveFiles(served, ...exchange) });
-    const site = `http://${registry.address}/npm`;
-    const user = createBoxUser(t);
-    for (const name of ['a', 'b', 'c']) Object.assign(served, npmPackage(t, name, site));
-    writeAll(user.home, { '.npmrc': `registry=${site}/\nupdate-notifier=false`, 'work/package.json': '{}' });
-    user.writeAllowlist({ allow: [registry.address] });
+  // Where a link leads to the user's store, the box does as it does on macOS.
+  for (const [way, setup] of [
+    ['under the same name', ':'],
+    ['through the wrapper', 'cd; mkdir -p data .local; ln -s ../data .local/share'],
+  ]) {
+    test(`pnpm works on what the other side has installed, with a store of its own, ${way}`, async (t) => {
+      const served = {};
+      const registry = await startHttpOrigin(t, { respond: (...exchange) => serveFiles(served, ...exchange) });
+      const site = `http://${registry.address}/npm`;
+      const user = createBoxUser(t);
+      for (const name of ['a', 'b', 'c']) Object.assign(served, npmPackage(t, name, site));
+      writeAll(user.home, { '.npmrc': `registry=${site}/\nupdate-notifier=false`, 'work/package.json': '{}' });
+      await user.outside(setup);
+      user.writeAllowlist({ allow: [registry.address] });
 
-    await user.outside('pnpm add a');
-    const mark = user.write('.local/share/pnpm/store/mark', '');
-    await user.inBox(`pnpm add b 2>&1; test ! -e ${mark}`);
-    assert.match(await user.outside(`pnpm add c; node -p 'require("a") + require("b") + require("c")'`), /^126$/m);
-    assert.deepEqual(readdirSync(user.workspace).sort(), ['node_modules', 'package.json', 'pnpm-lock.yaml']);
-  });
+      await user.outside('pnpm add a');
+      const mark = user.write('.local/share/pnpm/store/mark', '');
+      await user.inBox(`pnpm add b 2>&1; test ! -e ${mark}`);
+      assert.match(await user.outside(`pnpm add c; node -p 'require("a") + require("b") + require("c")'`), /^126$/m);
+      assert.deepEqual(readdirSync(user.workspace).sort(), ['node_modules', 'package.json', 'pnpm-lock.yaml']);
+    });
+  }
 
   test('Yarn', async (t) => {
     const settings = `enableTelemetry: false\nnpmScopes:\n  corp:\n    npmRegistryServer: "${SITE}/npm"\n    npmAuthToken: ${TOKEN}\n`;
