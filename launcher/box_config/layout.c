@@ -2,9 +2,11 @@
 
 #include <glob.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "launcher/box_config/tools.h"
 #include "launcher/sandbox/backend.h"
+#include "lib/base/file.h"
 #include "lib/base/memory.h"
 #include "lib/base/profile.h"
 
@@ -69,9 +71,29 @@ void layout_hide_settings(struct box_plan *plan, const struct boundary *boundary
     strings_free(&needed);
 }
 
+/* Programs fail on a file that they can see but not read. So its folder is hidden, and all else in it is
+ * shown. */
+static void leave_out(struct box_plan *plan, const struct boundary *boundary, const char *path)
+{
+    char *folder = folder_of(path);
+    struct strings names = {0};
+
+    if (access(path, F_OK) == 0) {
+        set_as_found(plan, folder, BOX_HIDDEN);
+        folder_list(folder, &names);
+    }
+    for (size_t i = 0; i < names.count; i++) {
+        replace_string(&names.items[i], format_string("%s/%s", folder, names.items[i]));
+        if (strcmp(names.items[i], path) != 0)
+            free(layout_show(plan, boundary, names.items[i]));
+    }
+    strings_free(&names);
+    free(folder);
+}
+
 static void add_system(struct box_plan *plan, const struct boundary *boundary)
 {
-    struct strings patterns = {0}, hidden = {0}, settings = {0};
+    struct strings patterns = {0}, hidden = {0}, settings = {0}, left_out = {0};
 
     profile_words(backend->system_table, "read", &patterns);
     for (size_t i = 0; i < patterns.count; i++)
@@ -83,6 +105,10 @@ static void add_system(struct box_plan *plan, const struct boundary *boundary)
     profile_words(backend->system_table, "settings", &settings);
     for (size_t i = 0; i < settings.count; i++)
         layout_hide_settings(plan, boundary, backend->system_table, settings.items[i]);
+    profile_words(backend->system_table, "leave-out", &left_out);
+    for (size_t i = 0; i < left_out.count; i++)
+        leave_out(plan, boundary, left_out.items[i]);
+    strings_free(&left_out);
     strings_free(&settings);
     strings_free(&patterns);
     strings_free(&hidden);

@@ -110,7 +110,7 @@ describe('in the box', { concurrency: 3 }, () => {
         'main.go': `package main\nimport "${module}"\nfunc main() { println("answer", lib.Answer) }\n`,
       },
     });
-    await user.passes('CGO_ENABLED=0 go install -mod=mod -gcflags=all="-N -l" .; check', /answer 42/);
+    await user.passes('CGO_ENABLED=0 go install -modcacherw -mod=mod -gcflags=all="-N -l" .; check', /answer 42/);
   });
 
   test('Maven', async (t) => {
