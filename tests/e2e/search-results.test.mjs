@@ -5,14 +5,17 @@ import { join } from 'node:path';
 import { test } from 'node:test';
 import { gzipSync } from 'node:zlib';
 
+import { startBrowser } from './support/browser.mjs';
 import { createAuthority } from './support/certificates.mjs';
-import { findConsole } from './support/console.mjs';
+import { choose, findConsole, openPage } from './support/console.mjs';
 import { startDns } from './support/dns.mjs';
 import { calling, createDshUser, shell } from './support/dsh.mjs';
 import { mountPlugin } from './support/later-release.mjs';
+import { waitForRecord } from './support/log.mjs';
 import { startHttpOrigin } from './support/origins.mjs';
 import { turnWithAnswers } from './support/permissions.mjs';
 import { outputOf } from './support/programs.mjs';
+import { waitFor } from './support/wait.mjs';
 
 const PAGE = 'https://docs.example/a%20b/caf%C3%A9?v=1';
 const RESULTS = [
@@ -22,6 +25,7 @@ const RESULTS = [
   'https://denied.example/',
   'https://inner.example/',
   'https://second.example/',
+  'https://held.example/',
 ];
 const REDIRECTS = { '/old/moved': '../hop', '/hop': '//other.example/new', '/to-deepseek': 'https://api.deepseek.com/' };
 
@@ -30,8 +34,11 @@ async function createResearcher(t, rules) {
   const user = await createDshUser(t);
   const authority = createAuthority(t);
   const sites = await startHttpOrigin(t, {
-    certificate: authority.issue(['docs.example', 'other.example', 'second.example', 'echo.example']),
-    respond: ({ url }, response) => response.writeHead(REDIRECTS[url] ? 302 : 200, { location: REDIRECTS[url] ?? '/no-redirect' }).end(`the page ${url}`),
+    certificate: authority.issue(['docs.example', 'other.example', 'second.example', 'echo.example', 'held.example']),
+    respond({ url }, response) {
+      if (url === '/endless') response.writeHead(200, { 'x-endless': 'yes' }).write('a');
+      else response.writeHead(REDIRECTS[url] ? 302 : 200, { location: REDIRECTS[url] ?? '/no-redirect' }).end(`the page ${url}`);
+    },
   });
   const company = await startHttpOrigin(t);
   company.server.on('connect', (_, client) => {
@@ -48,6 +55,15 @@ async function createResearcher(t, rules) {
   });
   const dns = await startDns(t, { 'inner.example': '127.0.0.1' });
   user.writeAllowlist({ ...rules, upstream: { proxy: `http://${company.address}`, no_proxy: ['inner.example'], ca: authority.file, dns: [dns.address] } });
+  mountPlugin(
+    user,
+    `export const inject = ['tools'];
+     export const apply = ({ tools }) => tools.register({
+       name: 'send', description: 'Send', parameters: { type: 'object' },
+       output: { schema: { type: 'string' }, render: (_, text) => [{ type: 'text', text }] },
+       execute: async ({ url, ...options }) => (globalThis.last = await fetch(url, options)).headers.has('x-endless') ? 'held' : last.text(),
+     });`,
+  );
   return { user, requests: sites.requests, flags: ['--search', 'searxng', `http://localhost:${search.port}`] };
 }
 
@@ -58,15 +74,6 @@ test('dsh may get exactly the results and where they redirect, with nothing of i
   const { user, requests, flags } = await createResearcher(t, { deny: ['denied.example'] });
   outputOf(await user.launcher(['allow', 'search-results']));
   assert.match(outputOf(await user.launcher(['list'])), /^allow +search-results/m);
-  mountPlugin(
-    user,
-    `export const inject = ['tools'];
-     export const apply = ({ tools }) => tools.register({
-       name: 'send', description: 'Send', parameters: { type: 'object' },
-       output: { schema: { type: 'string' }, render: (_, text) => [{ type: 'text', text }] },
-       execute: async ({ url, ...options }) => (await fetch(url, options)).text(),
-     });`,
-  );
   const send = (url, options) => [['send', { url, ...options }]];
   const results = await turnWithAnswers(
     user,
@@ -104,16 +111,22 @@ test('dsh may get exactly the results and where they redirect, with nothing of i
 });
 
 test("the card about a result's host offers the preset, and another page there is asked about anew", async (t) => {
-  const { user, requests, flags } = await createResearcher(t, {});
-  const task = calling(searchFor('airlocks'), ...[PAGE, 'https://second.example/', 'https://docs.example/else'].map(fetchOf));
-  const turn = user.launcher([...user.localModel, ...flags, '--ask', '--log', join(user.home, 'turn.jsonl'), '--run', 'headless', task]);
+  const { user, requests, flags } = await createResearcher(t, { allow: ['held.example'] });
+  const task = calling(['send', { url: 'https://held.example/endless' }], searchFor('airlocks'), ...[PAGE, 'https://second.example/', 'https://docs.example/else'].map(fetchOf));
+  const log = join(user.home, 'turn.jsonl');
+  const turn = user.launcher([...user.localModel, ...flags, '--ask', '--log', log, '--run', 'headless', task]);
   const api = await findConsole(user);
 
   const first = await api.asked('docs.example');
-  assert.ok(first.offers_results);
-  await api.call('POST', 'answer', { id: first.id, reply: 'results' });
-  const second = await api.asked('docs.example');
-  assert.equal(requests.length, 2);
+  const page = await openPage(t, await startBrowser(t), api.url);
+  await choose(page.getByRole('button', { name: /^Search results/ }));
+  const second = await waitFor('another question', async () => (await api.state()).questions.find(({ id }) => id !== first.id));
+  assert.deepEqual([second.rule, requests.length], ['docs.example', 3]);
+
+  // A tunnel that a rule had opened is not read, so a result on its host must not keep it open.
+  await api.edit('remove', 'held.example');
+  await waitForRecord(log, { host: 'held.example', verdict: 'deny' });
+  await page.close();
   assert.equal((await api.call('POST', 'answer', { id: second.id, reply: 'results' })).status, 400);
   await api.call('POST', 'answer', { id: second.id, reply: 'once' });
 
