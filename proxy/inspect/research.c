@@ -102,8 +102,8 @@ static void add_strings(struct strings *values, const cJSON *json)
 {
     const cJSON *member;
 
-    if (cJSON_IsString(json))
-        strings_add(values, json->valuestring);
+    if (cJSON_GetStringValue(json))
+        strings_add(values, cJSON_GetStringValue(json));
     cJSON_ArrayForEach (member, json)
         add_strings(values, member);
 }

@@ -68,6 +68,8 @@ enum adoption server_adopt_rules(struct server *server, struct policy **policy, 
     if (result != ADOPTION_DONE)
         return result;
     questions_reconsider(server->questions);
+    if (policy_allows_search_results(server->policy))
+        questions_release_results(server->questions);
     box_network_follow_rules(server);
     recheck_start(server->recheck);
     return ADOPTION_DONE;

@@ -126,6 +126,13 @@ struct explanation explain(const struct server *server, const struct endpoint *t
     struct text message = {0};
     template_expand(&message, explanations[row].template, add_field,
                     &(struct refused){server, target, reason, subject ? subject : reason_name(reason)});
+    if (reason == REASON_UNLISTED && search_results_are_on(&server->search_results, target)
+        && !server->search_results.are_granted && !policy_allows_search_results(server->policy)) {
+        struct suggestion_scope scope = server_scope(server);
+
+        text_add(&message, ". Or, to let web_fetch read search results: ");
+        suggestion_add(&message, &scope, "allow", "search-results", NULL);
+    }
     fail(&explanation.message, "%s", text_string(&message));
     text_free(&message);
     return explanation;

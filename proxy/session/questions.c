@@ -104,8 +104,7 @@ static void answer_waiters(struct question *question, enum reply reply)
     }
 }
 
-/* dsh fetches several pages at once. A question stays for any other client that waits with them. */
-static void release_results(struct questions *questions)
+void questions_release_results(struct questions *questions)
 {
     for (struct question *question = questions_first(questions), *next; question; question = next) {
         next = TAILQ_NEXT(question, link);
@@ -121,6 +120,7 @@ static void release_results(struct questions *questions)
         else
             question->offers_results = false;
     }
+    announce(questions);
 }
 
 void question_reply(struct question *question, enum reply reply)
@@ -139,7 +139,7 @@ void question_reply(struct question *question, enum reply reply)
         answer_waiters(question, reply);
     free_question(question);
     if (reply == REPLY_RESULTS && questions->server->search_results.are_granted)
-        release_results(questions);
+        questions_release_results(questions);
     announce(questions);
 }
 
@@ -298,10 +298,6 @@ struct question *questions_first(const struct questions *questions)
 
 void questions_reconsider(struct questions *questions)
 {
-    if (policy_allows_search_results(questions->server->policy)) {
-        release_results(questions);
-        announce(questions);
-    }
     for (struct question *question = questions_first(questions), *next; question; question = next) {
         next = TAILQ_NEXT(question, link);
         if (!question_is_approval(question)

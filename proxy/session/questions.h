@@ -101,5 +101,8 @@ struct question *questions_first(const struct questions *questions);
 void question_reply(struct question *question, enum reply reply);
 /* Replies to the questions that the rules now settle. */
 void questions_reconsider(struct questions *questions);
+/* Once search results are allowed: lets each session decide again that may want one. A question stays for any
+ * other client that waits with them. */
+void questions_release_results(struct questions *questions);
 /* `on_change` is called whenever a question opens or closes. */
 void questions_observe(struct questions *questions, void (*on_change)(void *owner), void *owner);

@@ -49,6 +49,7 @@ test('new tools and file methods are guarded or refused, and changed interfaces 
   mountPlugin(user, TOOLS, { insert: [{ id: 'web-deepseek-api', name: 'would-fail-to-load' }] });
   user.write(join(user.config, 'permissions.yaml'), 'rules: [{path: ./notes, deny: [delete]}]');
   user.write('work/notes/a.txt', 'old');
+  user.write('.dsh-airlock/.dsh/settings.yaml', 'llm-pi-ai: {providers: {local: {defaultContextWindow: 54321}}}');
   const method = (name, ...paths) => [['file_method', { method: name, paths }]];
 
   const results = await turnWithAnswers(
@@ -86,6 +87,7 @@ test('new tools and file methods are guarded or refused, and changed interfaces 
   // The check's pass is remembered, and with it the row that it turned off.
   const again = await user.launcher([...flags, ...user.localModel, '--workspace', '.', '--run', 'headless', '--dump-config'], { env });
   assert.match(outputOf(again), /id: web-deepseek-api\n.*\n {2}disabled: true/);
+  assert.match(again.stdout, /defaultContextWindow: 54321/);
   assert.doesNotMatch(again.stderr, /turned off/);
   assert.match(outputOf(await user.launcher(['--version'], { env })), /dsh 0\.2\.0\n.*not tested on this release.* 0\.1\.0-rc\.8/);
 });

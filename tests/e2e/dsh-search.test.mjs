@@ -12,12 +12,13 @@ test('the agent searches and fetches, and learns why a page is refused', async (
   user.writeAllowlist(user.fakes.allowlist('docs.example'));
   outputOf(await user.launcher(['--search', 'searxng', `http://localhost:${user.fakes.port}/`]));
 
-  const pages = ['https://docs.example/page', 'https://unlisted.example/', 'http://plain.example/'];
+  const pages = ['https://docs.example/page', 'https://unlisted.example/', 'http://plain.example/', 'https://searxng.result.example/airlocks'];
   const task = calling(SEARCH, ...pages.map((url) => ['web_fetch', { url }]));
   const reply = outputOf(await user.turn(task, user.localModel));
   assert.match(reply, /searxng\.result\.example.*Found by the fake SearXNG/s);
   assert.match(reply, /# Airlocks\s+One door is always shut/);
   assert.match(reply, /HTTP 403.*allow unlisted\.example.*HTTP 403.*allow plain\.example/s);
+  assert.match(reply, /HTTP 403\)\s+.*searxng\.result\.example.*dsh-airlock allow search-results/);
 });
 
 test('the default service asks for its key, and opens no host without one', async (t) => {
