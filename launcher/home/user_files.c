@@ -98,7 +98,11 @@ static bool is_in_place(const char *entry, const char *home)
 {
     char *path = format_string("%s%s", home, name_of(entry));
     struct stat status;
-    bool exists = path_status(path, &status);
+    /* A profile's packages are many, and no box that runs the user's work can put a link on the way to them.
+     */
+    bool exists = cursor_starts_with(cursor_of(name_of(entry)), "/.dsh/profiles/")
+        ? lstat(path, &status) == 0
+        : path_status(path, &status);
 
     free(path);
     if (!exists)
