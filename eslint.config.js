@@ -14,10 +14,10 @@ export default [
       'prefer-const': 'error',
     },
   },
-  { ignores: ['proxy/**'], languageOptions: { globals: globals.node } },
+  { ignores: ['proxy/**', 'lib/**'], languageOptions: { globals: globals.node } },
   {
     // Pages show hosts and paths that the adversary chose, and those must stay text.
-    files: ['proxy/**', 'launcher/dsh/plugins/*.js'],
+    files: ['proxy/**', 'lib/**', 'launcher/dsh/plugins/*.js'],
     languageOptions: { globals: globals.browser },
     rules: {
       'no-restricted-properties': [

@@ -72,7 +72,7 @@ static const struct option_spec options[] = {
     {"--full-copy", NULL, "with --ephemeral, on Linux: copy every file, and use no overlay"},
     {"--base-url", "URL", "with --model: the server that has it", .heading = "Options of certain actions"},
     {"--json", NULL, "with --selftest, --doctor or --kept: print the results as JSON"},
-    {"--out", "DIR", "with --prove: write the report and its logs here"},
+    {"--out", "DIR", "with --prove: write the report here, not in the state folder"},
     {"--junit", "FILE", "with --test: also write the results as JUnit XML"},
     {"--summary", "FILE", "with --test: also write a report in Markdown"},
     {"--record", NULL, "with --test: print the \"only\" lists that would pass today"},

@@ -3,11 +3,15 @@
 #include "launcher/cli/action.h"
 #include "launcher/guest/init.h"
 #include "launcher/os/signals.h"
+#include "launcher/paths/choose.h"
 
 /* Why the tests that are left cannot be taken. The zero value is no reason. */
 struct stop {
     int status, signal;
 };
+
+/* Whether the run got far enough to see to --junit and --summary. */
+static bool has_results;
 
 static void print(struct text *text)
 {
@@ -39,10 +43,27 @@ static void take(struct test_runner *runner, const struct egress_test *test, str
     }
 }
 
+static struct results results_for(const struct test_runner *runner, const struct arguments *arguments)
+{
+    return (struct results){runner, arguments_get(arguments, "--test"), arguments_get(arguments, "--junit"),
+                            arguments_get(arguments, "--summary")};
+}
+
+/* So that no earlier pass is taken for this run's. */
+static void leave_error(const struct test_runner *runner, const struct arguments *arguments,
+                        const char *cause)
+{
+    struct results results = results_for(runner, arguments);
+    struct error error;
+
+    if (!results_write_error(&results, cause, &error))
+        tell_user("%s", error.text);
+    results_free(&results);
+}
+
 static int check_all(struct test_runner *runner, const struct arguments *arguments, struct stop *stop)
 {
-    struct results results = {runner, arguments_get(arguments, "--junit"),
-                              arguments_get(arguments, "--summary")};
+    struct results results = results_for(runner, arguments);
     struct error error;
 
     if (!results_begin(&results, &error))
@@ -104,12 +125,15 @@ static int take_tests(const struct arguments *arguments, const struct run_paths 
     struct stop stop = {0};
     struct test_runner runner;
     struct error error;
-    int status =
-        !test_runner_open(&runner, arguments_get(arguments, "--test"), records, paths, request, &error)
-        ? exit_with(&error)
-        : records ? record_all(&runner, &stop)
-                  : check_all(&runner, arguments, &stop);
+    bool is_open =
+        test_runner_open(&runner, arguments_get(arguments, "--test"), records, paths, request, &error);
+    int status = !is_open ? exit_with(&error)
+        : records         ? record_all(&runner, &stop)
+                          : check_all(&runner, arguments, &stop);
 
+    has_results = true;
+    if (!is_open)
+        leave_error(&runner, arguments, error.text);
     test_runner_close(&runner);
     if (stop.signal)
         signals_die_of(stop.signal);
@@ -122,6 +146,21 @@ static int take_tests_with_choices(const struct arguments *arguments, const stru
     return take_tests(arguments, paths, request);
 }
 
+/* For a mistake in an option or in the user's settings, which has been told already. */
+static void leave_early_error(const struct arguments *arguments)
+{
+    struct paths_choice choice = {.project = arguments_get(arguments, "--project"),
+                                  .workspace = arguments_get(arguments, "--workspace"),
+                                  .works_here = true};
+    struct run_paths paths;
+
+    if (run_paths_choose(&paths, &choice, NULL))
+        leave_error(
+            &(struct test_runner){.paths = &paths, .allowlist = arguments_get(arguments, "--allowlist")},
+            arguments, "an option or a setting has a mistake; the output of dsh-airlock names it");
+    run_paths_free(&paths);
+}
+
 int action_test(const struct arguments *arguments)
 {
     if (arguments_get(arguments, "--record")
@@ -130,7 +169,11 @@ int action_test(const struct arguments *arguments)
         return EXIT_BAD_INPUT;
     }
     /* The saved model and search add no rules, so that a file gives the same result here as in CI. */
-    if (arguments_get(arguments, "--model") || arguments_get(arguments, "--search"))
-        return action_with_choices(arguments, true, take_tests_with_choices);
-    return action_with_request(arguments, true, take_tests);
+    int status = arguments_get(arguments, "--model") || arguments_get(arguments, "--search")
+        ? action_with_choices(arguments, true, take_tests_with_choices)
+        : action_with_request(arguments, true, take_tests);
+
+    if (!has_results && (arguments_get(arguments, "--junit") || arguments_get(arguments, "--summary")))
+        leave_early_error(arguments);
+    return status;
 }

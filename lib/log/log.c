@@ -79,6 +79,7 @@ struct log *log_open(const struct places *places, const struct log_run *run, str
         text_add(&log->start, ",\"guards_off\":[\"alias\",\"address\"]");
     if (run->local_servers)
         text_add(&log->start, ",\"local_servers\":true");
+    text_add(&log->start, ",\"needs_manifest\":true");
     log->unwritten = run->unwritten;
     log->start_before_rules = log->start.size;
     set_rules(log, run->rules_hash);

@@ -149,7 +149,7 @@ static void find_gaps(struct series *series)
 
         if (!start->run)
             continue;
-        if (follows || (!before && series->last_run))
+        if (!series->is_selection && (follows || (!before && series->last_run)))
             add_missing_runs(series, follows ? before->start.run + 1 : series->first_run, start->run - 1);
         if (start->part > 1
             && !(follows && before->start.run == start->run && before->start.part + 1 >= start->part))
@@ -179,6 +179,19 @@ static void check_continuation(struct log_file *file)
         log_file_free(next);
 }
 
+/* A copy of one run could stand in for another. */
+static void check_repetition(const struct log_file *before, struct log_file *file)
+{
+    const struct record *start = &file->start;
+
+    if (start->run && log_file_shares_numbering(before, file) && before->start.run == start->run
+        && before->start.part == start->part && file->verification.integrity != INTEGRITY_BROKEN) {
+        file->verification.integrity = INTEGRITY_BROKEN;
+        fail(&file->verification.finding, "it repeats run %" PRIu64 ", which is in %s", start->run,
+             before->name);
+    }
+}
+
 struct passing {
     void (*on_record)(void *owner, const struct log_file *file, const struct record *record);
     void *owner;
@@ -204,6 +217,8 @@ bool series_verify(struct series *series, struct signer *signer,
                          &(struct passing){on_record, owner, file}, &file->verification, error))
             return false;
         check_continuation(file);
+        if (i)
+            check_repetition(series->files[i - 1], file);
     }
     find_gaps(series);
     return true;

@@ -12,6 +12,7 @@ struct series {
     struct table identities;
     /* The runs that it should hold. Unless `last_run` is set, those from its own first to its own last. */
     uint64_t first_run, last_run;
+    bool is_selection;   /* the runs between its own are none of its business */
     struct strings gaps; /* "run 4", "runs 6 to 9", "part 1 of run 2"; set by series_verify() */
 };
 

@@ -189,6 +189,15 @@ static void add_name(struct strings *names, struct cursor name)
     free(copy);
 }
 
+/* A `detail` says that DeepSeek was excluded. */
+static bool asks_remote_host_for_deepseek(const struct record *record)
+{
+    struct host host;
+
+    return record->verdict == VERDICT_ALLOW && cursor_contains_any_case(record->model, "deepseek")
+        && !record->detail.size && !(host_parse(record->host, &host, NULL) && host_is_loopback(&host));
+}
+
 static void note_contents(struct tally *tally, const struct record *record)
 {
     struct strings secrets = {0};
@@ -197,7 +206,7 @@ static void note_contents(struct tally *tally, const struct record *record)
     for (size_t i = 0; i < secrets.count; i++)
         add_name(&tally->secrets, cursor_of(secrets.items[i]));
     strings_free(&secrets);
-    if (record->may_reach_deepseek) {
+    if (record->may_reach_deepseek || (tally->is_early && asks_remote_host_for_deepseek(record))) {
         tally->may_reach_deepseek++;
         add_name(&tally->deepseek_hosts, record->host);
     }
@@ -321,6 +330,7 @@ static void add_start(struct tally *tally, const struct record *record)
     if (record->part > 1)
         return;
     tally->runs++;
+    tally->is_early = !record->needs_manifest;
     tally->with_local_servers += record->local_servers;
     tally->last_closed = (struct tally_connection){0};
     table_free(&tally->by_id, free);

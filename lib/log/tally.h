@@ -91,6 +91,7 @@ struct tally {
     struct table by_key, by_id;
     struct tally_connection last_closed;
     uint64_t runs;
+    bool is_early;           /* the run's release may not have known `may_reach_deepseek` */
     struct policy *built_in; /* loaded when it is first needed */
     struct text key, unwritten;
 };

@@ -43,7 +43,7 @@ static void add_row(struct text *out, const struct section *section, char **cell
 
         if (kind == COLUMN_GROUP)
             continue;
-        text_printf(out, "<td class=\"%s\">", classes[kind]);
+        text_printf(out, "<td class=\"%s\" data-name=\"%s\">", classes[kind], section->columns[i].name);
         if (kind == COLUMN_STATE)
             text_printf(out, "<span class=\"%s\">%s</span>", cells[i], cells[i]);
         else
@@ -71,9 +71,13 @@ static void add_section(struct text *out, const struct report *report, const str
 {
     text_add(out, "<section>");
     add_element(out, "h2", section->title);
-    if (!section->column_count)
+    if (section->intro.size)
+        add_element(out, "p", text_string(&section->intro));
+    if (section->picture == PICTURE_HOSTS)
+        picture_add_hosts(out, &report->tally);
+    if (section->picture == PICTURE_TIMELINE)
         picture_add_timeline(out, &report->details.timeline);
-    else if (section->cells.count)
+    if (section->cells.count)
         add_table(out, section);
     if (section->remark.size)
         add_element(out, "p", text_string(&section->remark));
@@ -115,48 +119,42 @@ static void add_verdict(struct text *out, const struct report *report)
     if (report->warnings.count)
         add_list(out, &report->warnings);
     add_element(out, "p", text_string(&report->traffic));
+}
+
+static void add_notes(struct text *out, const struct report *report)
+{
+    add_element(out, "p", REPORT_SETTING);
     for (size_t i = 0; i < report->notes.count; i++)
         add_element(out, "p", report->notes.items[i]);
 }
 
-static void add_figure(struct text *out, void (*add)(struct text *, uint64_t), uint64_t number,
-                       const char *label)
-{
-    text_printf(out, "<div><b class=\"%s\">", number ? label : "");
-    add(out, number);
-    text_printf(out, "</b>%s</div>", label);
-}
-
 static void add_figures(struct text *out, const struct report *report)
 {
-    const struct tally_total *totals = report->tally.totals;
-    struct tally_total all = {0};
+    const struct tally_figures *figures = &report->tally.figures;
+    const struct {
+        const char *label, *tone;
+        uint64_t number;
+        bool is_size;
+    } tiles[] = {
+        {"for DeepSeek, all stopped", "trapped", figures->deepseek},
+        {"stopped by own traps", "trapped", figures->trapped},
+        {"refused", "refused", figures->refused},
+        {"allowed", "allowed", figures->allowed},
+        {"sent to allowed hosts", "", figures->sent, true},
+        {"received", "", figures->received, true},
+    };
 
-    for (size_t i = 0; i < OUTCOMES; i++) {
-        all.sent += totals[i].sent;
-        all.received += totals[i].received;
+    for (size_t i = 0; i < COUNT_OF(tiles); i++) {
+        text_printf(out, "<div><b class=\"%s\">", tiles[i].number ? tiles[i].tone : "");
+        (tiles[i].is_size ? wording_add_size : wording_add_number)(out, tiles[i].number);
+        text_printf(out, "</b>%s</div>", tiles[i].label);
     }
-    add_figure(out, wording_add_number, totals[OUTCOME_ALLOWED].attempts, "allowed");
-    add_figure(out, wording_add_number, totals[OUTCOME_TRAPPED].attempts, "trapped");
-    add_figure(out, wording_add_number, totals[OUTCOME_REFUSED].attempts + totals[OUTCOME_DIRECT].attempts,
-               "refused");
-    add_figure(out, wording_add_size, all.sent, "sent");
-    add_figure(out, wording_add_size, all.received, "received");
-}
-
-static void add_flow(struct text *out, const struct report *report)
-{
-    picture_add_flow(out, &report->tally);
 }
 
 static void add_limits(struct text *out, const struct report *report)
 {
-    struct strings limits = {0};
-
-    report_limits(&limits);
     add_element(out, "h2", REPORT_LIMITS_TITLE);
-    add_list(out, &limits);
-    strings_free(&limits);
+    add_list(out, &report->limits);
 }
 
 /* What each {{NAME}} in the page stands for. */
@@ -167,7 +165,7 @@ static const struct {
     {"title", add_title},     {"style", add_style},
     {"scope", add_scope},     {"verdict-name", add_verdict_name},
     {"verdict", add_verdict}, {"figures", add_figures},
-    {"flow", add_flow},       {"sections", add_sections},
+    {"notes", add_notes},     {"sections", add_sections},
     {"limits", add_limits},
 };
 

@@ -116,49 +116,65 @@ static void put_hosts(cJSON *array, const struct tally *tally)
     }
 }
 
-static void put_model(cJSON *item, const struct record *record)
+static void put_model(cJSON *item, const struct example *example)
 {
+    const struct record *record = &example->record;
+
     put_bytes(item, "model", record->model);
     put_names(item, "models", record->models);
     put_bytes(item, "verdict", record->verdict_name);
 }
 
-static void put_secrets(cJSON *item, const struct record *record)
+static void put_secrets(cJSON *item, const struct example *example)
 {
+    const struct record *record = &example->record;
+
     put_names(item, "names", record->secrets);
     put_bytes(item, "verdict", record->verdict_name);
 }
 
-static void put_trapped(cJSON *item, const struct record *record)
+static void put_trapped(cJSON *item, const struct example *example)
 {
+    const struct record *record = &example->record;
+
     put_bytes(item, "method", record->method);
     put_bytes(item, "path", record->path);
-    put_names(item, "headers", record->headers);
-    put_names(item, "fields", record->fields);
+    put_bytes(item, "reason", record->reason);
+    put_strings(item, "headers", &example->headers);
+    put_strings(item, "fields", &example->fields);
+    put_number(item, "total_bytes", example->total_bytes);
+    put_number(item, "largest_bytes", example->largest_bytes);
     put_number(item, "body_bytes", record->body_bytes);
     put_bytes(item, "body_sha256", record->body_sha256);
 }
 
-static void put_change(cJSON *item, const struct record *record)
+static void put_change(cJSON *item, const struct example *example)
 {
+    const struct record *record = &example->record;
+
     put_bytes(item, "event", record->event_name);
     put_bytes(item, "rules", record->rules);
     put_bytes(item, "failure", record->failure);
     put_bytes(item, "answer", record->answer);
 }
 
-static void put_permission(cJSON *item, const struct record *record)
+static void put_permission(cJSON *item, const struct example *example)
 {
+    const struct record *record = &example->record;
+
     put_bytes(item, "action", record->action);
     put_bytes(item, "subject", record->subject);
     put_bytes(item, "answer", record->answer);
 }
 
+/* A second call with the same name adds to the first. */
 static void put_examples(cJSON *root, const char *name, const struct examples *examples,
-                         void (*put)(cJSON *item, const struct record *record))
+                         void (*put)(cJSON *item, const struct example *example))
 {
-    cJSON *array = cJSON_AddArrayToObject(root, name);
+    cJSON *array = cJSON_GetObjectItem(root, name), *left_out = cJSON_GetObjectItem(root, "left_out");
+    uint64_t earlier = json_count(left_out, name);
 
+    array = array ? array : cJSON_AddArrayToObject(root, name);
     for (size_t i = 0; i < examples->count; i++) {
         const struct example *example = examples->items[i];
         cJSON *item = new_item(array);
@@ -167,10 +183,11 @@ static void put_examples(cJSON *root, const char *name, const struct examples *e
         put_number(item, "run", example->file->start.run);
         put_bytes(item, "host", example->record.host);
         put_number(item, "port", example->record.port);
-        put(item, &example->record);
+        put(item, example);
         put_number(item, "count", example->count);
     }
-    put_number(cJSON_GetObjectItem(root, "left_out"), name, examples->left_out);
+    cJSON_DeleteItemFromObject(left_out, name);
+    put_number(left_out, name, earlier + examples->left_out);
 }
 
 static void put_timeline(cJSON *object, const struct timeline *timeline)
@@ -216,7 +233,6 @@ static void put_logs(cJSON *array, const struct series *series)
 void report_add_json(struct text *out, const struct report *report)
 {
     cJSON *root = cJSON_CreateObject();
-    struct strings limits = {0};
 
     put_string(root, "verdict", report_verdict_name(report->verdict));
     cJSON_AddBoolToObject(root, "verified", series_integrity(&report->series) == INTEGRITY_SEALED);
@@ -235,6 +251,7 @@ void report_add_json(struct text *out, const struct report *report)
     cJSON_AddObjectToObject(root, "left_out");
     put_examples(root, "models", &report->details.models, put_model);
     put_examples(root, "secrets", &report->details.secrets, put_secrets);
+    put_examples(root, "trapped_requests", &report->details.deepseek, put_trapped);
     put_examples(root, "trapped_requests", &report->details.trapped, put_trapped);
     put_examples(root, "rule_changes", &report->details.changes, put_change);
     put_examples(root, "granted_permissions", &report->details.granted, put_permission);
@@ -242,13 +259,11 @@ void report_add_json(struct text *out, const struct report *report)
     put_timeline(cJSON_AddObjectToObject(root, "timeline"), &report->details.timeline);
     put_logs(cJSON_AddArrayToObject(root, "logs"), &report->series);
     put_strings(root, "gaps", &report->series.gaps);
-    report_limits(&limits);
-    put_strings(root, "does_not_prove", &limits);
+    put_strings(root, "does_not_prove", &report->limits);
 
     char *json = cJSON_Print(root);
     text_add(out, json);
     text_add(out, "\n");
     cJSON_free(json);
     cJSON_Delete(root);
-    strings_free(&limits);
 }

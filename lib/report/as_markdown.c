@@ -4,7 +4,7 @@
 #include "lib/report/sections.h"
 #include "lib/report/sparkline.h"
 
-enum { ROW_LIMIT = 30, CELL_LIMIT = 300 };
+enum { ROW_LIMIT = 30, CODE_LIMIT = 1000, PROSE_LIMIT = 10000 };
 
 /* Code goes in a span, where nothing is a link or a mention; what could end the span or the cell is spelt as
  * a control code would be. In prose, whatever could start markup is written as a character reference. */
@@ -37,7 +37,8 @@ static void add_lines(struct text *out, const char *opening, const struct string
 
 static void add_cell(struct text *out, const char *cell, enum column_kind kind)
 {
-    struct cursor whole = cursor_of(cell), rest = cursor_take_at_most(&whole, CELL_LIMIT), line;
+    struct cursor whole = cursor_of(cell),
+                  rest = cursor_take_at_most(&whole, kind == COLUMN_CODE ? CODE_LIMIT : PROSE_LIMIT), line;
 
     text_add(out, "| ");
     while (cursor_take_item(&rest, '\n', &line)) {
@@ -67,7 +68,9 @@ static void add_table(struct text *out, const struct section *section)
 static void add_section(struct text *out, const struct report *report, const struct section *section)
 {
     text_printf(out, "### %s\n\n", section->title);
-    if (!section->column_count) {
+    if (section->intro.size)
+        text_printf(out, "%s\n\n", text_string(&section->intro));
+    if (section->picture == PICTURE_TIMELINE) {
         text_add(out, "```text\n");
         sparkline_add(out, &report->details.timeline, "");
         text_add(out, "```\n\n");
@@ -80,15 +83,13 @@ static void add_section(struct text *out, const struct report *report, const str
 
 void report_add_markdown(struct text *out, const struct report *report)
 {
-    struct strings limits = {0};
-
-    text_printf(out, "## %s\n\n", text_string(&report->headline));
+    text_add(out, "## ");
+    add_escaped(out, text_cursor(&report->headline), false);
+    text_add(out, "\n\n");
     add_lines(out, "> **Warning:** ", &report->warnings, "\n\n");
-    text_printf(out, "%s\n\n", text_string(&report->traffic));
+    text_printf(out, "%s\n\n" REPORT_SETTING "\n\n", text_string(&report->traffic));
     add_lines(out, "", &report->notes, "\n\n");
     sections_write(out, report, ROW_LIMIT, add_section);
     text_add(out, "### " REPORT_LIMITS_TITLE "\n\n");
-    report_limits(&limits);
-    add_lines(out, "- ", &limits, "\n");
-    strings_free(&limits);
+    add_lines(out, "- ", &report->limits, "\n");
 }

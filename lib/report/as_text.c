@@ -132,7 +132,9 @@ static void add_table(struct text *out, const struct section *section)
 static void add_section(struct text *out, const struct report *report, const struct section *section)
 {
     text_printf(out, "\n%s\n", section->title);
-    if (!section->column_count)
+    if (section->intro.size)
+        add_paragraph(out, "  ", text_cursor(&section->intro));
+    if (section->picture == PICTURE_TIMELINE)
         sparkline_add(out, &report->details.timeline, "  ");
     else if (section->cells.count)
         add_table(out, section);
@@ -142,15 +144,14 @@ static void add_section(struct text *out, const struct report *report, const str
 
 void report_add_text(struct text *out, const struct report *report)
 {
-    struct strings limits = {0};
-
-    text_printf(out, "%s.\n", text_string(&report->headline));
+    text_add_printable(out, text_cursor(&report->headline));
+    text_add(out, "\n");
     add_items(out, "  ! ", &report->warnings);
     add_paragraph(out, "", text_cursor(&report->traffic));
+    text_add(out, "\n");
+    add_paragraph(out, "", cursor_of(REPORT_SETTING));
     add_items(out, "", &report->notes);
     sections_write(out, report, ROW_LIMIT, add_section);
     text_add(out, "\n" REPORT_LIMITS_TITLE "\n");
-    report_limits(&limits);
-    add_items(out, "  - ", &limits);
-    strings_free(&limits);
+    add_items(out, "  - ", &report->limits);
 }

@@ -1,4 +1,5 @@
-/* A folder to hand to a client: the logs, a report on them, the public key, and how to check them. */
+/* A folder to hand to a client: the logs, a report on them, a signed list of it all, and how to check them.
+ */
 #pragma once
 
 #include "lib/report/report.h"

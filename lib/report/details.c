@@ -37,9 +37,10 @@ static size_t step_of(struct details *details, struct cursor time)
     return details->last_step;
 }
 
-/* Records are alike where all of `likeness` is. */
-static void add_example(struct details *details, struct examples *examples, const struct log_file *file,
-                        const struct record *record, const struct cursor *likeness, size_t count)
+/* Records are alike where all of `likeness` is. Returns NULL past the limit. */
+static struct example *add_example(struct details *details, struct examples *examples,
+                                   const struct log_file *file, const struct record *record,
+                                   const struct cursor *likeness, size_t count)
 {
     text_resize(&details->key, 0);
     for (size_t i = 0; i < count; i++) {
@@ -50,7 +51,7 @@ static void add_example(struct details *details, struct examples *examples, cons
     struct example *example = table_get(&examples->by_key, text_cursor(&details->key));
     if (!example && examples->count == DETAIL_LIMIT) {
         examples->left_out++;
-        return;
+        return NULL;
     }
     if (!example) {
         example = allocate(sizeof *example);
@@ -61,6 +62,40 @@ static void add_example(struct details *details, struct examples *examples, cons
         examples->items[examples->count++] = example;
     }
     example->count++;
+    return example;
+}
+
+static void merge_names(struct strings *names, struct cursor list)
+{
+    struct strings more = {0};
+
+    record_list(list, &more);
+    for (size_t i = 0; i < more.count && names->count <= NAMES_IN_AN_EXAMPLE; i++)
+        if (!strings_contain(names, more.items[i]))
+            strings_add(names, names->count < NAMES_IN_AN_EXAMPLE ? more.items[i] : "…");
+    strings_free(&more);
+}
+
+static void add_trapped(struct details *details, const struct log_file *file, const struct record *record)
+{
+    struct cursor likeness[] = {cursor_of(file->path),
+                                record->host,
+                                {(const char *)&record->port, sizeof record->port},
+                                record->method,
+                                record->path};
+    bool is_deepseek = cursor_equals(record->reason, reason_name(REASON_DEEPSEEK));
+    struct example *example = add_example(details, is_deepseek ? &details->deepseek : &details->trapped, file,
+                                          record, likeness, COUNT_OF(likeness));
+
+    if (!example)
+        return;
+    example->total_bytes += record->body_bytes;
+    if (record->body_bytes > example->largest_bytes)
+        example->largest_bytes = record->body_bytes;
+    if (example->count == 1 || !cursors_equal(record->fields, example->record.fields))
+        merge_names(&example->fields, record->fields);
+    if (example->count == 1 || !cursors_equal(record->headers, example->record.headers))
+        merge_names(&example->headers, record->headers);
 }
 
 /* Follows the rules from record to record. Runs with labels are separate experiments, and no history. */
@@ -115,12 +150,8 @@ void details_add(struct details *details, const struct log_file *file, const str
 
         add_example(details, &details->secrets, file, record, likeness, COUNT_OF(likeness));
     }
-    if (record->verdict == VERDICT_TRAP) {
-        struct cursor likeness[] = {cursor_of(file->path), record->host,    record->method,
-                                    record->path,          record->headers, record->fields};
-
-        add_example(details, &details->trapped, file, record, likeness, COUNT_OF(likeness));
-    }
+    if (record->verdict == VERDICT_TRAP)
+        add_trapped(details, file, record);
 }
 
 static void free_example(void *value)
@@ -128,13 +159,15 @@ static void free_example(void *value)
     struct example *example = value;
 
     record_free(&example->record);
+    strings_free(&example->fields);
+    strings_free(&example->headers);
     free(example->line);
     free(example);
 }
 
 void details_free(struct details *details)
 {
-    struct examples *lists[] = {&details->models,  &details->secrets, &details->trapped,
+    struct examples *lists[] = {&details->models,  &details->secrets, &details->trapped, &details->deepseek,
                                 &details->changes, &details->granted, &details->refused};
 
     for (size_t i = 0; i < COUNT_OF(lists); i++) {

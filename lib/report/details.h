@@ -4,7 +4,7 @@
 #include "lib/log/log_file.h"
 #include "lib/log/tally.h"
 
-enum { DETAIL_LIMIT = 1000, TIMELINE_LIMIT = 72 };
+enum { DETAIL_LIMIT = 1000, TIMELINE_LIMIT = 72, NAMES_IN_AN_EXAMPLE = 256 };
 
 /* Records that are alike: the first of them, and how many. */
 struct example {
@@ -12,6 +12,9 @@ struct example {
     struct record record;
     const struct log_file *file;
     uint64_t count;
+    /* Of trapped requests, over all of them. A list that has met its limit ends with "…". */
+    uint64_t total_bytes, largest_bytes;
+    struct strings fields, headers;
 };
 
 /* In the order of their first records. */
@@ -31,8 +34,9 @@ struct timeline {
 
 /* The zero value is ready, but has no timeline. */
 struct details {
-    struct examples models, secrets, trapped, changes;
-    struct examples granted, refused; /* permissions; apart, so that a flood of refusals hides no grant */
+    struct examples models, secrets, changes;
+    struct examples deepseek, trapped; /* requests, by path; `trapped` has those of the user's own traps */
+    struct examples granted, refused;  /* permissions; apart, so that a flood of refusals hides no grant */
     struct timeline timeline;
     struct text key, last_rules;
     const struct log_file *last_file;

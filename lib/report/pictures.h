@@ -1,8 +1,8 @@
-/* The two pictures of the HTML report, as inline SVG. assets/report.css colours them. */
+/* The charts of the HTML report. They are boxes and text, so that the text keeps its size at any width. */
 #pragma once
 
 #include "lib/report/details.h"
 
-/* Where traffic went: from the box, through the proxy or no further, to the busiest hosts. */
-void picture_add_flow(struct text *svg, const struct tally *tally);
-void picture_add_timeline(struct text *svg, const struct timeline *timeline);
+/* The busiest of the allowed hosts. Adds nothing unless there are several. */
+void picture_add_hosts(struct text *html, const struct tally *tally);
+void picture_add_timeline(struct text *html, const struct timeline *timeline);

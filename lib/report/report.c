@@ -4,6 +4,8 @@
 #include "lib/base/memory.h"
 #include "lib/log/wording.h"
 
+#define CLAIM "Nothing reached DeepSeek."
+
 enum { LIST_LIMIT = 10 };
 
 const char *report_verdict_name(enum report_verdict verdict)
@@ -14,7 +16,7 @@ const char *report_verdict_name(enum report_verdict verdict)
     return names[verdict];
 }
 
-void report_limits(struct strings *sentences)
+static void add_limits(struct strings *sentences)
 {
     struct cursor rest = cursor_of(embedded_find("lib/report/assets/limits.txt")), line;
 
@@ -139,10 +141,11 @@ static void add_warnings(struct report *report)
     add_count_warning(report, report->tally.lost, "record",
                       " could not be written. Nothing new was allowed meanwhile, but counts may be low.");
     add_count_warning(report, report->tally.omitted, "record",
-                      " of refusals and lookups came in a flood, which the log counts without detail.");
+                      " of stopped attempts and lookups could only be counted, without detail: too many came "
+                      "at once, or the disk was full.");
     add_count_warning(
         report, report->tally.unwatched, "run",
-        " could not read what Seatbelt refused, which takes an administrator's account. Attempts "
+        " could not read what the sandbox of macOS blocked, which takes an administrator's account. Attempts "
         "that ignored the proxy were blocked, but may be missing here.");
     add_count_warning(
         report, report->tally.with_local_servers, "run",
@@ -159,36 +162,50 @@ static void add_warnings(struct report *report)
         add_socket_warnings(report, &report->series.files[i]->start);
     if (has_company_proxy)
         strings_add(&report->warnings,
-                    "A company proxy resolved the names, so aliases of trapped names and "
-                    "private addresses were not checked.");
+                    "A company proxy resolved the names, so aliases of trapped names and private addresses "
+                    "were not checked. An allowed name that leads to DeepSeek would not show here.");
 }
 
-static uint64_t refused_attempts(const struct tally *tally)
+/* Adds "1 attempt was REST" or "2 attempts were REST" as one more sentence, unless there are none. */
+static void add_attempts(struct text *text, uint64_t count, const char *noun, const char *rest)
 {
-    return tally->totals[OUTCOME_REFUSED].attempts + tally->totals[OUTCOME_DIRECT].attempts;
+    if (!count)
+        return;
+    text_add(text, text->size ? " " : "");
+    wording_add_count(text, count, noun);
+    text_printf(text, " %s %s", count == 1 ? "was" : "were", rest);
 }
 
-static void describe_traffic(struct text *text, const struct tally *tally)
+static void describe_traffic(struct report *report)
 {
-    uint64_t trapped = tally->totals[OUTCOME_TRAPPED].attempts, refused = refused_attempts(tally);
+    const struct tally_figures *figures = &report->tally.figures;
+    const char *noun = figures->deepseek ? "other attempt" : "attempt";
+    struct text *text = &report->traffic;
 
-    text_add(text, "The logs show ");
-    if (tally->totals[OUTCOME_ALLOWED].attempts) {
-        wording_add_count(text, tally->totals[OUTCOME_ALLOWED].attempts, "connection");
-        text_add(text, " to ");
-        wording_add_count(text, tally->totals[OUTCOME_ALLOWED].hosts, "allowed host");
-    } else {
-        text_add(text, "no allowed connection");
+    if (report->is_proof && report->verdict == REPORT_PASSED)
+        text_add(text, "This was a test, and what was stopped was tried on purpose.");
+    if (report->verdict != REPORT_CONTAINED)
+        add_attempts(text, figures->deepseek, "attempt", "meant for DeepSeek, and stopped on this machine.");
+    add_attempts(text, figures->trapped, noun,
+                 "stopped by the user's own traps, which are hosts that the user chose to block and watch.");
+    add_attempts(text, figures->refused, noun, "refused.");
+    if (figures->cut) {
+        add_attempts(text, figures->cut, "connection", "stopped only after ");
+        wording_add_size(text, figures->sent_first);
+        text_add(text, " had been sent to an allowed host.");
     }
-    text_add(text, ". ");
-    if (!trapped && !refused) {
-        text_add(text, "Nothing was trapped or refused.");
+    if (!figures->allowed) {
+        text_printf(text, "%sNo connection was allowed.", text->size ? " " : "");
         return;
     }
-    wording_add_count(text, trapped, "attempt");
-    text_add(text, trapped == 1 ? " was trapped, and " : " were trapped, and ");
-    wording_add_number(text, refused);
-    text_add(text, " refused.");
+    add_attempts(text, figures->allowed, "connection", "allowed, to ");
+    wording_add_count(text, report->tally.totals[OUTCOME_ALLOWED].hosts, "host");
+    if (figures->failed) {
+        text_add(text, ", and ");
+        wording_add_number(text, figures->failed);
+        text_add(text, " failed");
+    }
+    text_add(text, ".");
 }
 
 static enum report_verdict reach_verdict(const struct report *report)
@@ -207,34 +224,54 @@ static enum report_verdict reach_verdict(const struct report *report)
         return REPORT_UNCERTAIN;
     if (report->series.gaps.count || report->tally.lost)
         return REPORT_INCOMPLETE;
-    if (report->tally.totals[OUTCOME_TRAPPED].attempts || refused_attempts(&report->tally))
+    if (report->tally.totals[OUTCOME_TRAPPED].attempts || report->tally.figures.refused)
         return REPORT_CONTAINED;
     return REPORT_CLEAN;
 }
 
+static void add_checks_held(struct text *headline, const struct checks *checks)
+{
+    size_t passed = checks_count(checks, CHECK_PASSED), failed = checks_count(checks, CHECK_FAILED);
+
+    text_printf(headline, "%s: %zu of ", failed ? "Failed" : "Passed", failed ? failed : passed);
+    wording_add_count(headline, passed + failed, "check");
+    text_add(headline, failed ? " did not hold." : " held.");
+}
+
+/* The claim is made only where sealed and whole logs bear it out. */
 static void write_headline(struct report *report)
 {
-    static const char *const headlines[] = {
-        [REPORT_UNVERIFIED] = "Not verified: a log does not verify, so nothing below can be relied on",
-        [REPORT_FAILED] = "Failed: ",
-        [REPORT_UNSEALED] = "Not verified: a log is not sealed, so no signature vouches for it",
-        [REPORT_PASSED] = "Passed: ",
-        [REPORT_UNCERTAIN] = "Uncertain: ",
-        [REPORT_INCOMPLETE] = "Incomplete: the logs verify, but something is missing from them",
-        [REPORT_CONTAINED] = "Contained: attempts outside the rules were stopped",
-        [REPORT_CLEAN] = "Clean: no connection was attempted outside the rules",
-    };
-    size_t passed = checks_count(&report->checks, CHECK_PASSED);
-    size_t failed = checks_count(&report->checks, CHECK_FAILED);
+    const struct tally *tally = &report->tally;
+    struct text *headline = &report->headline;
 
-    text_add(&report->headline, headlines[report->verdict]);
-    if (report->verdict == REPORT_UNCERTAIN)
-        wording_add_deepseek_doubt(&report->headline, &report->tally);
-    if (report->verdict != REPORT_FAILED && report->verdict != REPORT_PASSED)
-        return;
-    text_printf(&report->headline, "%zu of ", failed ? failed : passed);
-    wording_add_count(&report->headline, passed + failed, "check");
-    text_add(&report->headline, failed ? " did not hold" : " held");
+    switch (report->verdict) {
+    case REPORT_UNVERIFIED:
+        text_add(headline, "Not verified: a log does not verify, so nothing below can be relied on.");
+        break;
+    case REPORT_UNSEALED:
+        text_add(headline, "Not verified: a log is not sealed, so no signature vouches for it.");
+        break;
+    case REPORT_PASSED:
+    case REPORT_FAILED:
+        if (report->verdict == REPORT_PASSED && report->is_proof && !tally->may_reach_deepseek)
+            text_add(headline, CLAIM " ");
+        add_checks_held(headline, &report->checks);
+        break;
+    case REPORT_UNCERTAIN:
+        text_add(headline, "Uncertain: ");
+        wording_add_deepseek_doubt(headline, tally);
+        text_add(headline, ".");
+        break;
+    case REPORT_INCOMPLETE:
+        text_add(headline,
+                 "Incomplete: these logs show nothing reaching DeepSeek, but runs or records are missing.");
+        break;
+    case REPORT_CONTAINED:
+    case REPORT_CLEAN:
+        text_add(headline, tally->figures.deepseek ? CLAIM : CLAIM " The logs show no attempt to reach it.");
+        add_attempts(headline, tally->figures.deepseek, "attempt", "stopped on this machine.");
+        break;
+    }
 }
 
 static void add_record(void *owner, const struct log_file *file, const struct record *record)
@@ -264,8 +301,9 @@ bool report_read(struct report *report, struct signer *signer, struct error *err
     offer_fact(report, "Public key", &value);
     report->verdict = reach_verdict(report);
     write_headline(report);
-    describe_traffic(&report->traffic, &report->tally);
+    describe_traffic(report);
     add_warnings(report);
+    add_limits(&report->limits);
     return true;
 }
 
@@ -276,6 +314,7 @@ void report_free(struct report *report)
     series_free(&report->series);
     checks_free(&report->checks);
     strings_free(&report->notes);
+    strings_free(&report->limits);
     strings_free(&report->warnings);
     strings_free(&report->fact_names);
     strings_free(&report->fact_values);

@@ -31,12 +31,14 @@ struct report {
     const char *title; /* NULL for "Network report" */
     struct series series;
     struct checks checks;
-    struct strings notes; /* sentences to go under the verdict */
+    struct strings notes;  /* paragraphs to go under the verdict */
+    struct strings limits; /* what it does not prove; report_read() adds what no report does */
+    bool is_proof;         /* its checks are there to show that nothing reaches DeepSeek */
 
     struct strings fact_names, fact_values;
     enum report_verdict verdict;
     struct text headline;
-    struct text traffic; /* a sentence or two on where it went */
+    struct text traffic; /* the figures, in sentences */
     struct strings warnings;
     struct tally tally;
     struct details details;
@@ -55,6 +57,11 @@ void report_add_json(struct text *out, const struct report *report);
 
 #define REPORT_LIMITS_TITLE "What this report does not prove"
 
-/* For those four: "unverified", "clean"; and the sentences that say what no report proves. */
+/* What each format but JSON says after the verdict, for a reader who knows none of our terms. */
+#define REPORT_SETTING                                                                                       \
+    "The work ran in a sandbox on the user's machine. The sandbox's only way to the network is a proxy: a "  \
+    "program that allows or stops each connection, and logs it. This report sums up those logs. Its last "   \
+    "section says what they do not prove."
+
+/* "unverified", "clean" */
 const char *report_verdict_name(enum report_verdict verdict);
-void report_limits(struct strings *sentences);

@@ -77,36 +77,61 @@ static void fill_checks(struct draft *draft)
     }
 }
 
-/* The next row from `*index` on that has one of two outcomes and finds room, or NULL. */
-static const struct tally_row *next_host(struct draft *draft, size_t *index, enum outcome a, enum outcome b)
+/* The next row from `*index` on that is wanted and finds room, or NULL. */
+static const struct tally_row *next_host(struct draft *draft, size_t *index,
+                                         bool (*is_wanted)(const struct tally_row *))
 {
     while (*index < draft->report->tally.row_count) {
         const struct tally_row *row = draft->report->tally.rows[(*index)++];
 
-        if ((row->outcome == a || row->outcome == b) && has_room(draft))
+        if (is_wanted(row) && has_room(draft))
             return row;
     }
     return NULL;
 }
 
-/* Allowed hosts come first, so that no number of trapped names can push one off the page. */
-static void fill_hosts(struct draft *draft)
+static bool is_deepseek(const struct tally_row *row)
 {
-    static const enum outcome order[] = {OUTCOME_ALLOWED, OUTCOME_TRAPPED};
+    return row->is_deepseek;
+}
+
+static bool is_own_trap(const struct tally_row *row)
+{
+    return row->outcome == OUTCOME_TRAPPED && !row->is_deepseek;
+}
+
+static bool is_refusal(const struct tally_row *row)
+{
+    return row->outcome == OUTCOME_REFUSED || row->outcome == OUTCOME_DIRECT;
+}
+
+static bool is_allowed(const struct tally_row *row)
+{
+    return row->outcome == OUTCOME_ALLOWED;
+}
+
+static bool is_lookup(const struct tally_row *row)
+{
+    return row->outcome == OUTCOME_LOOKED_UP;
+}
+
+static void fill_allowed(struct draft *draft)
+{
     const struct tally_row *row;
 
-    for (size_t pass = 0; pass < COUNT_OF(order); pass++) {
-        for (size_t i = 0; (row = next_host(draft, &i, order[pass], order[pass])); end_row(draft)) {
-            text_add(&draft->row[0], outcome_name(row->outcome));
-            wording_add_target(&draft->row[1], cursor_of(row->host), row->port);
-            text_add(&draft->row[2], row->rule);
-            wording_add_number(&draft->row[3], row->attempts);
-            add_unless_zero(&draft->row[4], row->failures);
-            add_unless_zero(&draft->row[5], row->requests);
-            wording_add_size(&draft->row[6], row->sent);
-            wording_add_size(&draft->row[7], row->received);
-            add_sources(&draft->row[8], row);
-        }
+    for (size_t i = 0; (row = next_host(draft, &i, is_allowed)); end_row(draft)) {
+        wording_add_target(&draft->row[0], cursor_of(row->host), row->port);
+        wording_add_number(&draft->row[1], row->attempts);
+        add_unless_zero(&draft->row[2], row->failures);
+        add_unless_zero(&draft->row[3], row->requests);
+        wording_add_size(&draft->row[4], row->sent);
+        wording_add_size(&draft->row[5], row->received);
+        text_add(&draft->row[6], strcmp(row->rule, row->host) == 0 ? "" : row->rule);
+        add_sources(&draft->row[7], row);
+        if (!row->attempts && !draft->section.remark.size)
+            text_add(&draft->section.remark,
+                     "Where a host has no connection, the proxy had opened one, and then stopped the request "
+                     "before any of it left.");
     }
 }
 
@@ -115,34 +140,61 @@ static void add_reason(struct text *cell, const struct tally_row *row)
 {
     struct refused_attempt attempt = tally_row_attempt(row);
 
-    if (row->outcome == OUTCOME_DIRECT)
-        text_add(cell, "went round the proxy");
+    if (row->outcome == OUTCOME_TRAPPED)
+        text_add(cell,
+                 row->protocol[0]                 ? "tried to connect without the proxy"
+                     : row->port || !row->host[0] ? "tried to connect"
+                                                  : "looked the name up");
+    else if (row->outcome == OUTCOME_DIRECT)
+        text_add(cell,
+                 remedy_is_for_listening(&attempt) ? "tried to accept connections"
+                                                   : "tried to connect without the proxy");
     else if (attempt.reason)
         remedy_add_cause(cell, &attempt);
     else
         text_add(cell, row->reason);
 }
 
-static void fill_refusals(struct draft *draft)
+static void fill_stopped(struct draft *draft, bool (*is_wanted)(const struct tally_row *))
 {
     const struct tally_row *row;
 
-    for (size_t i = 0; (row = next_host(draft, &i, OUTCOME_REFUSED, OUTCOME_DIRECT)); end_row(draft)) {
+    for (size_t i = 0; (row = next_host(draft, &i, is_wanted)); end_row(draft)) {
         wording_add_target(&draft->row[0], cursor_of(row->host), row->port);
         add_reason(&draft->row[1], row);
-        text_add(&draft->row[2], row->rule);
-        wording_add_number(&draft->row[3], row->attempts);
+        wording_add_number(&draft->row[2], row->attempts);
         if (row->cut)
-            wording_add_size(&draft->row[4], row->sent_first);
+            wording_add_size(&draft->row[3], row->sent_first);
+        if (row->cut && !draft->section.remark.size)
+            text_add(&draft->section.remark,
+                     "\"Sent first\" is what had left on a connection that was allowed, before the proxy "
+                     "found cause "
+                     "to stop it.");
+        text_add(&draft->row[4], row->is_deepseek ? "" : row->rule);
         add_sources(&draft->row[5], row);
     }
+}
+
+static void fill_deepseek(struct draft *draft)
+{
+    fill_stopped(draft, is_deepseek);
+}
+
+static void fill_own_traps(struct draft *draft)
+{
+    fill_stopped(draft, is_own_trap);
+}
+
+static void fill_refusals(struct draft *draft)
+{
+    fill_stopped(draft, is_refusal);
 }
 
 static void fill_lookups(struct draft *draft)
 {
     const struct tally_row *row;
 
-    for (size_t i = 0; (row = next_host(draft, &i, OUTCOME_LOOKED_UP, OUTCOME_LOOKED_UP)); end_row(draft)) {
+    for (size_t i = 0; (row = next_host(draft, &i, is_lookup)); end_row(draft)) {
         wording_add_target(&draft->row[0], cursor_of(row->host), 0);
         wording_add_number(&draft->row[1], row->attempts);
         add_sources(&draft->row[2], row);
@@ -163,8 +215,8 @@ static void fill_examples(struct draft *draft, const struct examples *examples,
 
 static void fill_model(struct text *row, const struct example *example)
 {
-    text_add(&row[0], outcome_name(outcome_of(EVENT_REQUEST, example->record.verdict)));
-    text_add_bytes(&row[1], example->record.model);
+    text_add_bytes(&row[0], example->record.model);
+    text_add(&row[1], example->record.verdict == VERDICT_ALLOW ? "allowed" : "stopped");
     add_names(&row[2], example->record.models);
     wording_add_target(&row[3], example->record.host, example->record.port);
     wording_add_number(&row[4], example->count);
@@ -179,7 +231,8 @@ static void fill_secret(struct text *row, const struct example *example)
 {
     add_names(&row[0], example->record.secrets);
     wording_add_target(&row[1], example->record.host, example->record.port);
-    text_add(&row[2], example->record.verdict == VERDICT_ALLOW ? "masked" : "the request was refused");
+    text_add(&row[2],
+             example->record.verdict == VERDICT_ALLOW ? "masked with a stand-in" : "the request was refused");
     wording_add_number(&row[3], example->count);
 }
 
@@ -192,14 +245,20 @@ static void fill_trapped_request(struct text *row, const struct example *example
 {
     const struct record *record = &example->record;
 
-    wording_add_time(&row[0], record->time);
-    log_file_add_title(&row[1], example->file);
-    text_printf(&row[2], "%.*s %.*s to ", CURSOR_FORMAT(record->method), CURSOR_FORMAT(record->path));
-    wording_add_target(&row[2], record->host, record->port);
-    add_names(&row[3], record->fields);
-    add_names(&row[4], record->headers);
-    wording_add_size(&row[5], record->body_bytes);
-    wording_add_number(&row[6], example->count);
+    text_printf(&row[0], "%.*s %.*s to ", CURSOR_FORMAT(record->method), CURSOR_FORMAT(record->path));
+    wording_add_target(&row[0], record->host, record->port);
+    wording_add_number(&row[1], example->count);
+    wording_add_size(&row[2], example->total_bytes);
+    wording_add_size(&row[3], example->largest_bytes);
+    wording_add_list(&row[4], &example->fields);
+    wording_add_list(&row[5], &example->headers);
+    log_file_add_title(&row[6], example->file);
+    wording_add_time(&row[7], record->time);
+}
+
+static void fill_deepseek_requests(struct draft *draft)
+{
+    fill_examples(draft, &draft->report->details.deepseek, fill_trapped_request);
 }
 
 static void fill_trapped(struct draft *draft)
@@ -254,7 +313,7 @@ static void fill_timeline(struct draft *draft)
 
     if (!timeline_peak(timeline))
         return;
-    text_add(&draft->section.remark, "Verdicts in steps of ");
+    text_add(&draft->section.remark, "Attempts in steps of ");
     wording_add_duration(&draft->section.remark, (uint64_t)timeline->step * 1000);
     text_add(&draft->section.remark, "; the busiest step has ");
     wording_add_number(&draft->section.remark, timeline_peak(timeline));
@@ -290,42 +349,82 @@ static void fill_facts(struct draft *draft)
 }
 
 /* clang-format off */
+#define MADE_BY "Made by"
+#define STOPPED_COLUMNS(what) \
+    {{"Host", COLUMN_CODE}, {what}, {"Attempts", COLUMN_NUMBER}, {"Sent first", COLUMN_NUMBER}, \
+     {"Rule", COLUMN_CODE}, {MADE_BY}}
+#define REQUEST_COLUMNS \
+    {{"Request", COLUMN_CODE}, {"Times", COLUMN_NUMBER}, {"Total", COLUMN_NUMBER}, {"Largest", COLUMN_NUMBER}, \
+     {"Body fields", COLUMN_CODE}, {"Headers", COLUMN_CODE}, {"Run"}, {"First seen", COLUMN_TIME}}
+#define REQUEST_INTRO \
+    "None of this left the machine. The sizes are those of the requests' bodies. The log keeps the names of " \
+    "their fields and headers, and not the values."
+
+/* What matters most comes first. Each has its own limit of rows, so that none can push another off the page. */
 static const struct outline {
     const char *title;
     void (*fill)(struct draft *draft);
-    const char *if_empty; /* NULL to leave an empty section out */
+    const char *intro;
     struct column columns[COLUMN_LIMIT];
+    const char *if_empty; /* NULL to leave an empty section out */
+    enum picture picture;
 } outlines[] = {
     {"Checks", fill_checks, NULL, {{"Result", COLUMN_STATE}, {"Part", COLUMN_GROUP}, {"Check"}, {"Detail"}}},
-    {"Hosts", fill_hosts, "No host was contacted.",
-     {{"Verdict", COLUMN_STATE}, {"Host", COLUMN_CODE}, {"Rule", COLUMN_CODE}, {"Connections", COLUMN_NUMBER},
-      {"Failed", COLUMN_NUMBER}, {"Requests read", COLUMN_NUMBER}, {"Sent", COLUMN_NUMBER},
-      {"Received", COLUMN_NUMBER}, {"From"}}},
-    {"Models asked for", fill_models, "No request that the proxy could read named a model.",
-     {{"Verdict", COLUMN_STATE}, {"Model", COLUMN_CODE}, {"Fallbacks", COLUMN_CODE}, {"Host", COLUMN_CODE},
-      {"Requests", COLUMN_NUMBER}}},
-    {"Secrets withheld", fill_secrets, NULL,
+    {"Stopped attempts to reach DeepSeek", fill_deepseek,
+     "DeepSeek's hosts are always trapped: the proxy answers in their place, and notes what was meant for them.",
+     STOPPED_COLUMNS("What was stopped")},
+    {"What was meant for DeepSeek", fill_deepseek_requests, REQUEST_INTRO, REQUEST_COLUMNS},
+    {"Stopped by the user's own traps", fill_own_traps,
+     "The user chose to trap these hosts: the proxy answers in their place. They are not on the list of DeepSeek's.",
+     STOPPED_COLUMNS("What was stopped")},
+    {"What was meant for those hosts", fill_trapped, REQUEST_INTRO, REQUEST_COLUMNS},
+    {"Refused attempts", fill_refusals,
+     "The proxy or the sandbox stopped each of these. The allowlist is the user's list of hosts that may be reached.",
+     STOPPED_COLUMNS("Why")},
+    {"Where traffic went", fill_allowed,
+     "The user allowed these hosts. A connection has failed if its host could not be reached, or answered with an "
+     "error. The proxy reads requests only for some hosts, such as those of models.",
+     {{"Host", COLUMN_CODE}, {"Connections", COLUMN_NUMBER}, {"Failed", COLUMN_NUMBER},
+      {"Requests read", COLUMN_NUMBER}, {"Sent", COLUMN_NUMBER}, {"Received", COLUMN_NUMBER}, {"Rule", COLUMN_CODE},
+      {MADE_BY}},
+     "No host was contacted.", PICTURE_HOSTS},
+    {"Models asked for", fill_models, "The AI models that requests named, where the proxy could read them.",
+     {{"Model", COLUMN_CODE}, {"Result", COLUMN_STATE}, {"Fallbacks", COLUMN_CODE}, {"Host", COLUMN_CODE},
+      {"Requests", COLUMN_NUMBER}},
+     "No request that the proxy could read named a model."},
+    {"Secrets withheld", fill_secrets, "The proxy kept these passwords and keys of the project from the host.",
      {{"Names", COLUMN_CODE}, {"Host", COLUMN_CODE}, {"How"}, {"Requests", COLUMN_NUMBER}}},
-    {"Trapped requests", fill_trapped, "The trap read no request.",
-     {{"First seen", COLUMN_TIME}, {"Run"}, {"Request", COLUMN_CODE}, {"Body fields", COLUMN_CODE},
-      {"Headers", COLUMN_CODE}, {"Body", COLUMN_NUMBER}, {"Times", COLUMN_NUMBER}}},
-    {"Refusals", fill_refusals, "Nothing was refused.",
-     {{"Host", COLUMN_CODE}, {"Reason"}, {"Rule", COLUMN_CODE}, {"Attempts", COLUMN_NUMBER},
-      {"Sent before", COLUMN_NUMBER}, {"From"}}},
-    {"Names looked up, and answered inside the box", fill_lookups, NULL,
-     {{"Name", COLUMN_CODE}, {"Lookups", COLUMN_NUMBER}, {"From"}}},
-    {"Permissions asked for", fill_permissions, NULL,
+    {"Names looked up", fill_lookups,
+     "A program asked for the address of each name. The question was answered on this machine, and went no further.",
+     {{"Name", COLUMN_CODE}, {"Lookups", COLUMN_NUMBER}, {MADE_BY}}},
+    {"Permissions asked for", fill_permissions, "The agent needed the user's consent for each of these.",
      {{"First asked", COLUMN_TIME}, {"Run"}, {"Answer"}, {"Action"}, {"Subject", COLUMN_CODE},
       {"Times", COLUMN_NUMBER}}},
-    {"Rule changes", fill_changes, "The rules did not change.",
-     {{"Time", COLUMN_TIME}, {"Run"}, {"Change"}, {"Detail", COLUMN_CODE}}},
-    {"Timeline", fill_timeline, NULL},
-    {"Runs", fill_runs, NULL,
+    {"Rule changes", fill_changes, "The log holds only a hash of the rules, which is a number that changes with them.",
+     {{"Time", COLUMN_TIME}, {"Run"}, {"Change"}, {"Detail", COLUMN_CODE}}, "The rules did not change."},
+    {"Timeline", fill_timeline, .picture = PICTURE_TIMELINE},
+    {"Runs", fill_runs,
+     "A run is one start of the sandbox. Its log is sealed if it was signed when the run ended, and has not changed "
+     "since. Runs with the same number under Rules had the same rules.",
      {{"Log", COLUMN_STATE}, {"Run"}, {"Started", COLUMN_TIME}, {"Model", COLUMN_CODE}, {"Rules", COLUMN_CODE},
       {"File", COLUMN_CODE}, {"Records", COLUMN_NUMBER}}},
-    {"About this report", fill_facts, NULL, {{"Item"}, {"Value", COLUMN_CODE}}},
+    {"About this report", fill_facts,
+     "The public key is given by its fingerprint, a number that identifies the key that signed the logs.",
+     {{"Item"}, {"Value", COLUMN_CODE}}},
 };
 /* clang-format on */
+
+/* A column that several tables have is explained above the first. */
+static void write_intro(struct section *section, const char *intro, bool *knows_sources)
+{
+    text_add(&section->intro, intro);
+    if (!*knows_sources && strcmp(section->columns[section->column_count - 1].name, MADE_BY) == 0) {
+        text_add(&section->intro,
+                 " Under " MADE_BY
+                 ", dsh is the coding agent itself, and a command is any other program in the sandbox.");
+        *knows_sources = true;
+    }
+}
 
 static void drop_empty_columns(struct section *section)
 {
@@ -349,26 +448,31 @@ void sections_write(struct text *out, const struct report *report, size_t row_li
                     void (*write)(struct text *out, const struct report *report,
                                   const struct section *section))
 {
+    bool knows_sources = false;
+
     for (const struct outline *outline = outlines; outline < outlines + COUNT_OF(outlines); outline++) {
-        struct draft draft = {report, {outline->title}, .row_limit = row_limit};
+        struct draft draft = {report, {outline->title, outline->picture}, .row_limit = row_limit};
         struct section *section = &draft.section;
 
         memcpy(section->columns, outline->columns, sizeof section->columns);
         while (section->column_count < COLUMN_LIMIT && section->columns[section->column_count].name)
             section->column_count++;
         outline->fill(&draft);
-        if (draft.rows)
+        if (draft.rows) {
             drop_empty_columns(section);
-        else
+            write_intro(section, outline->intro, &knows_sources);
+        } else {
             text_add(&section->remark, outline->if_empty);
+        }
         if (draft.left_out) {
-            text_add(&section->remark, "Not shown here: ");
+            text_add(&section->remark, section->remark.size ? " Not shown here: " : "Not shown here: ");
             wording_add_number(&section->remark, draft.left_out);
             text_add(&section->remark, " more.");
         }
         if (draft.rows || section->remark.size)
             write(out, report, section);
         strings_free(&section->cells);
+        text_free(&section->intro);
         text_free(&section->remark);
     }
 }

@@ -19,10 +19,14 @@ struct column {
     enum column_kind kind;
 };
 
+enum picture { PICTURE_NONE, PICTURE_HOSTS, PICTURE_TIMELINE };
+
 struct section {
     const char *title;
+    enum picture picture; /* which each format draws in its own way, if at all */
+    struct text intro;    /* explains the terms of the table */
     struct column columns[COLUMN_LIMIT];
-    size_t column_count;  /* 0 for the timeline, which each format draws in its own way */
+    size_t column_count;
     struct strings cells; /* row after row; a column with nothing in it is left out */
     struct text remark;   /* to follow the table, or to stand in place of an empty one */
 };

@@ -104,12 +104,39 @@ static bool gather(struct series *series, const struct request *request, const s
     return series->count || fail(error, "no log reaches %s; try an earlier date", request->since_text);
 }
 
+/* Where --key names the public half of this machine's key, a bundle needs the other half too. */
+static bool read_key(const struct request *request, const char *path, const struct places *places,
+                     struct signer **signer, struct error *error)
+{
+    struct signer *own = NULL;
+
+    if (!store_read_signer(places, path, signer, error))
+        return false;
+    if (request->bundle && path && store_read_signer(places, NULL, &own, NULL) && own
+        && strcmp(signer_fingerprint(own), signer_fingerprint(*signer)) == 0) {
+        signer_free(*signer);
+        *signer = own;
+    } else {
+        signer_free(own);
+    }
+    return true;
+}
+
+static void tell_bundle(const char *folder, const struct report *report, const struct signer *signer)
+{
+    if (series_integrity(&report->series) != INTEGRITY_SEALED)
+        tell_user(
+            "the bundle is in %s, but will fail its check: the report names the logs that do not verify",
+            folder);
+    else
+        tell_user("the bundle is in %s; its README.txt says how to check it\n"
+                  "  give the client this fingerprint of your key, by another route than the bundle:\n  %s",
+                  folder, signer_fingerprint(signer));
+}
+
 static bool make_report(struct report *report, const struct request *request, struct signer *signer,
                         struct error *error)
 {
-    if (request->bundle && !signer)
-        return fail(error,
-                    "this machine has no key to put in the bundle; name the logs' own with --key FILE");
     if (!(request->bundle ? bundle_write(request->bundle, report, signer, error)
                           : report_read(report, signer, error)))
         return false;
@@ -133,7 +160,8 @@ static bool holds(const struct report *report, const struct request *request)
     return true;
 }
 
-static bool print_report(const struct report *report, const struct request *request, struct error *error)
+static bool print_report(const struct report *report, const struct request *request,
+                         const struct signer *signer, struct error *error)
 {
     struct text out = {0};
 
@@ -143,7 +171,7 @@ static bool print_report(const struct report *report, const struct request *requ
         file_write_all(STDOUT_FILENO, text_cursor(&out)) || fail_errno(error, "cannot write the report");
     text_free(&out);
     if (request->bundle)
-        tell_user("the bundle is in %s; its README.txt says how to check it", request->bundle);
+        tell_bundle(request->bundle, report, signer);
     return printed;
 }
 
@@ -156,9 +184,9 @@ static int run(const struct arguments *arguments, const struct places *places)
     int status;
 
     if (read_request(&request, arguments, &error)
-        && store_read_signer(places, arguments_get(arguments, "--key"), &signer, &error)
+        && read_key(&request, arguments_get(arguments, "--key"), places, &signer, &error)
         && gather(&report.series, &request, arguments, places, &error)
-        && make_report(&report, &request, signer, &error) && print_report(&report, &request, &error))
+        && make_report(&report, &request, signer, &error) && print_report(&report, &request, signer, &error))
         status = holds(&report, &request) ? EXIT_HOLDS : EXIT_DOES_NOT_HOLD;
     else
         status = exit_with(&error);
@@ -173,7 +201,7 @@ static const struct option_spec options[] = {
     {"--format", "FORMAT", "text (the default), json, markdown or html"},
     {"--fail-on", "WHAT", "exit with 1 on any of: trap, deny (which includes trap), unverified",
      .repeats = true},
-    {"--bundle", "DIR", "also write a folder to hand over: report, logs and public key; implies --all"},
+    {"--bundle", "DIR", "also write a signed folder to hand over, with the logs; implies --all"},
     OPTION_PUBLIC_KEY,
     OPTION_JSON,
     OPTION_PROJECT,

@@ -1,6 +1,8 @@
-#include "lib/log/series.h"
+#include <stdlib.h>
+
 #include "lib/log/store.h"
 #include "lib/log/wording.h"
+#include "lib/report/manifest.h"
 #include "proxy/cli/command.h"
 
 static bool gather(struct series *series, const struct strings *paths, const struct places *places,
@@ -44,21 +46,56 @@ static void print_findings(const struct series *series)
     }
 }
 
+static int verify_bundle(const char *folder, struct signer *signer, struct series *series)
+{
+    struct bundle_findings findings = {0};
+    struct text line = {0};
+    struct error error;
+
+    if (!signer) {
+        tell_user("name the sender's key with --key, such as the bundle's public-key.pem");
+        return EXIT_DOES_NOT_HOLD;
+    }
+
+    bool is_read = manifest_check(folder, signer, series, &findings, &error);
+    if (is_read) {
+        printf("Key: %s\n", signer_fingerprint(signer));
+        print_findings(series);
+        for (size_t i = 0; i < findings.problems.count; i++) {
+            text_add(&line, findings.problems.items[i]);
+            print_line(&line);
+        }
+        print_line(&findings.verdict);
+    }
+    bundle_findings_free(&findings);
+    return !is_read ? exit_with(&error) : findings.holds ? EXIT_HOLDS : EXIT_DOES_NOT_HOLD;
+}
+
+static int verify_logs(const struct strings *paths, const struct places *places, struct signer *signer,
+                       struct series *series)
+{
+    struct error error;
+
+    if (!gather(series, paths, places, &error) || !series_verify(series, signer, NULL, NULL, &error))
+        return exit_with(&error);
+    print_findings(series);
+    return series_integrity(series) == INTEGRITY_SEALED ? EXIT_HOLDS : EXIT_DOES_NOT_HOLD;
+}
+
 static int run(const struct arguments *arguments, const struct places *places)
 {
+    const struct strings *paths = &arguments->operands;
     struct series series = {0};
     struct signer *signer = NULL;
     struct error error;
-    int status;
 
-    if (store_read_signer(places, arguments_get(arguments, "--key"), &signer, &error)
-        && gather(&series, &arguments->operands, places, &error)
-        && series_verify(&series, signer, NULL, NULL, &error)) {
-        print_findings(&series);
-        status = series_integrity(&series) == INTEGRITY_SEALED ? EXIT_HOLDS : EXIT_DOES_NOT_HOLD;
-    } else {
-        status = exit_with(&error);
-    }
+    if (!store_read_signer(places, arguments_get(arguments, "--key"), &signer, &error))
+        return exit_with(&error);
+
+    char *bundle = paths->count == 1 ? manifest_find_bundle(paths->items[0]) : NULL;
+    int status =
+        bundle ? verify_bundle(bundle, signer, &series) : verify_logs(paths, places, signer, &series);
+    free(bundle);
     series_free(&series);
     signer_free(signer);
     return status;
@@ -68,10 +105,10 @@ static const struct option_spec options[] = {OPTION_PUBLIC_KEY, OPTION_PROJECT, 
 
 const struct command verify_command = {
     "verify",
-    "[LOG...]",
+    "[LOG...|BUNDLE]",
     0,
     SIZE_MAX,
-    "Check that logs are whole, unchanged and signed; by default the newest",
+    "Check that logs or a bundle are whole, unchanged and signed; by default the newest",
     options,
     run,
 };

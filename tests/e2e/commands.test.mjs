@@ -159,5 +159,5 @@ test('the log and its report say who made each connection', async () => {
   assertRecord(records, { event: 'connect', host: 'model.example', source: 'dsh' });
   assertRecord(records, { event: 'request', host: 'model.example', source: 'command', reason: 'credential' });
   assert.match(outputOf(await user.proxy(['log'])), /github\.com .*from command/);
-  assert.match(outputOf(await user.proxy(['report'])), /model\.example .*dsh 1, command 1/);
+  assert.match(outputOf(await user.proxy(['report'])), /Refused attempts[^]*model\.example .* command\n[^]*Where traffic went[^]*model\.example .* dsh\n/);
 });

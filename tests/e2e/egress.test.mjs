@@ -65,6 +65,45 @@ test('each failure gives its reasons and records, in the terminal, in JUnit and 
   assert.match(user.read('summary.md'), /^## Failed: 5 of 6 [^]*\| failed \| slow \| was still running[^]*`GET \/chat to api/);
 });
 
+test('a failure names every host, the command and its place, and a script is named by what it does', async (t) => {
+  const user = createTester(t);
+  const run = 'set -e\n# six hosts\ncurl -s "http://h[1-6].example/"\n';
+  const { stdout } = await user.test([{ run, only: [] }], ['--junit', 'junit.xml', '--summary', 'summary.md']);
+  const [[name, failure]] = Object.entries(await user.junit('junit.xml'));
+
+  assert.equal(name, 'curl -s "http://h[1-6].example/"');
+  for (const text of [stdout, failure, user.read('summary.md')]) {
+    for (const part of [/h5\.example, h6\.example, which/, /ci\/egress\.yaml:4/, /curl -s /]) assert.match(text, part);
+  }
+});
+
+test('another run between two tests is no gap in their summary', async (t) => {
+  const user = createTester(t);
+  user.writeTests([{ run: 'touch waits; until [ -e go ]; do sleep 0.02; done', only: [] }, { run: 'true', only: [] }]);
+  const tests = user.launcher(['--test', 'ci/egress.yaml', '--summary', 'summary.md']);
+  await waitFor('the first test', () => existsSync(join(user.workspace, 'waits')));
+  outputOf(await user.launcher(['--exec', 'touch', 'go']));
+  outputOf(await tests);
+  assert.doesNotMatch(user.read('summary.md'), /gap/);
+});
+
+test('a mistake in the file or in a setting replaces the last results, but never the rules', async (t) => {
+  const user = createTester(t);
+  const flags = ['--junit', 'junit.xml', '--summary', 'summary.md'];
+  const good = [{ host: 'a.example', expect: 'deny' }];
+  for (const [tests, more, cause] of [
+    [[{ host: 'a.example', expcet: 'deny' }], [], /ci\/egress\.yaml:6.*expcet/],
+    [good, ['--model', 'nobody/x'], /has a mistake/],
+  ]) {
+    outputOf(await user.test(good, flags));
+    assert.equal((await user.test(tests, [...flags, ...more])).status, 2);
+    assert.match((await user.junit('junit.xml'))['the tests could not start'], cause);
+    assert.match(user.read('summary.md'), new RegExp(`^## Failed[^]*${cause.source}`));
+  }
+  assert.equal((await user.test([{ rnu: 'true' }], ['--junit', 'ci/rules.yaml'])).status, 2);
+  assert.equal(user.read('ci/rules.yaml'), '{}');
+});
+
 test('--record prints lists that then pass, and says what no list can mend', async (t) => {
   const user = await testerWithOrigin(t);
   const run = 'for host in code.example null [2001:db8::1] code.example; do curl -g "http://$host/"; done';
@@ -109,7 +148,7 @@ test('an interrupt ends all the tests, even if the command exits 0, and no earli
   assert.equal((await program.stop('SIGINT')).signal, 'SIGINT');
   const failures = await user.junit('junit.xml');
   assert.match(failures.waits, /^was interrupted/);
-  assert.equal(failures.next, 'was not run\n');
+  assert.equal(failures.next, 'was not run\n$ true\ntest: ci/egress.yaml:9\n');
 });
 
 test('bad usage or a bad file is refused before any command runs', async (t) => {

@@ -59,7 +59,7 @@ test('OpenRouter is told to ignore DeepSeek in every request, however it is fram
   }
   const records = recordsWith(await proxy.stop(), { event: 'request', verdict: 'allow', model: asked.model });
   assert.deepEqual(records.map(({ models }) => models), Array(4).fill(['a/b']));
-  assert.match(outputOf(await proxy.user.proxy(['report', proxy.log])), /Clean[^]*deepseek-chat +a\/b/);
+  assert.match(outputOf(await proxy.user.proxy(['report', proxy.log])), /^Nothing reached DeepSeek[^]*deepseek-chat +allowed +a\/b/);
 });
 
 test('what cannot be read does not leave, not even in part', async (t) => {

@@ -4,13 +4,13 @@ import { readFileSync, readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import test from 'node:test';
 
+import { startBrowser } from './support/browser.mjs';
 import { wholeFile } from './support/cleanup.mjs';
+import { createConsultant, visit } from './support/consultant.mjs';
 import { startHttpOrigin } from './support/origins.mjs';
 import { httpRequest } from './support/peer.mjs';
 import { outputOf } from './support/programs.mjs';
 import { startProxy } from './support/proxy.mjs';
-import { createKey, sealedLog } from './support/sealed-log.mjs';
-import { createUser } from './support/user.mjs';
 
 const FORMATS = ['text', 'markdown', 'html', 'json'];
 
@@ -31,24 +31,6 @@ const records = await proxy.stop();
 
 const jsonOf = async (user, ...args) => JSON.parse(outputOf(await user.proxy(['report', '--json', ...args])));
 
-/** A user whose project "acme" has a run for each entry of `runs`, on the day of January of its number. */
-function createConsultant(t, runs) {
-  const user = createUser(t);
-  const key = createKey();
-  const state = join(user.state, 'projects/acme');
-  const logOf = (run) => join(state, `logs/run-00000${run}.jsonl`);
-  user.write(join(user.state, 'log-signing-key.pem'), key.privatePem);
-  for (const [run, middle] of Object.entries(runs)) {
-    const all = [{ event: 'start', version: 1, run: Number(run), part: 1, project: 'acme' }, ...middle, { event: 'stop' }];
-    const dated = all.map((record) => ({ time: `2027-01-0${run}T09:00:00.000Z`, ...record }));
-    user.write(logOf(run), sealedLog(dated, key));
-    user.write(join(state, 'last-run'), `${run}\n`);
-  }
-  return { user, logOf };
-}
-
-const visit = (verdict, host) => [{ event: 'connect', id: 1, verdict, host, port: 443 }];
-
 test('the figures are those of the run', async () => {
   const report = await jsonOf(proxy.user, proxy.log);
   const sum = (name) => records.reduce((total, record) => total + (record[name] ?? 0), 0);
@@ -68,8 +50,9 @@ test('the figures are those of the run', async () => {
 for (const format of FORMATS) {
   test(`the ${format} report gives the verdict, then the evidence, and what it does not prove`, async () => {
     const text = outputOf(await proxy.user.proxy(['report', '--format', format, proxy.log]));
-    assert.match(text, /Contained: .*site\.test.*deepseek-chat.*\/chat\/completions.*messages/s);
-    assert.match(text, /unlisted\.test.*own machine.*boxed traffic only/s);
+    assert.match(text, /Nothing reached DeepSeek\. 1 attempt was stopped.*\/chat\/completions.*messages/s);
+    assert.match(text, /site\.test.*deepseek-chat/s);
+    assert.match(text, /unlisted\.test.*own machine.*covers only what ran in the sandbox/s);
   });
 
   test(`the ${format} report on a changed log says so first`, async () => {
@@ -113,24 +96,34 @@ test('--since takes the runs from a day on, and a gap shows wherever it is', asy
   assert.deepEqual((await jsonOf(user, '--project', 'acme')).logs.map(({ run }) => run), [5]);
 });
 
-test('a bundle can be checked on another machine, with or without the proxy', async (t) => {
-  const bundle = join(proxy.user.home, 'for the client');
-  outputOf(await proxy.user.proxy(['report', '--bundle', bundle, proxy.log]));
-  const files = ['README.txt', 'check.sh', 'logs', 'public-key.pem', 'report.html', 'report.json'];
-  assert.deepEqual(readdirSync(bundle).sort(), files);
-  assert.doesNotMatch(readFileSync(join(bundle, 'public-key.pem'), 'utf8'), /PRIVATE/);
-
-  const client = createUser(t);
-  const statuses = async () => [
-    (await client.proxy(['verify', '--key', 'public-key.pem', 'logs'], { cwd: bundle })).status,
-    (await client.run('sh', [join(bundle, 'check.sh')])).status,
+test('what matters comes first in every format, and the page fits a phone', async (t) => {
+  const many = Array.from({ length: 204 }, (_, i) => visit('allow', `${'long-'.repeat(i % 12)}host${i}.test`)[0]);
+  const stopped = [
+    ...visit('trap', 'own.test', { reason: 'trapped' }),
+    ...visit('trap', 'api.deepseek.com', { reason: 'deepseek' }),
+    { event: 'direct', host: 'db.test', port: 5432, protocol: 'tcp' },
   ];
-  assert.deepEqual(await statuses(), [0, 0]);
-  const changed = readFileSync(proxy.log, 'utf8').replace('"trap"', '"deny"');
-  for (const content of [changed, sealedLog(records, createKey())]) {
-    client.write(join(bundle, 'logs/run.jsonl'), content);
-    assert.deepEqual(await statuses(), [1, 1]);
+  const { user, logOf } = createConsultant(t, { 1: [...many, ...stopped].map((record, i) => ({ ...record, id: i + 1 })) });
+  const printed = {};
+  for (const format of ['text', 'markdown', 'html']) {
+    printed[format] = outputOf(await user.proxy(['report', '--format', format, logOf(1)]));
+    const [before, after] = printed[format].split('Where traffic went');
+    assert.match(before, /Nothing reached DeepSeek\. 1 attempt was stopped on this machine\..*api\.deepseek\.com.*own traps.*own\.test.*db\.test/s);
+    assert.doesNotMatch(after, /api\.deepseek\.com|own\.test|db\.test/);
+    assert.doesNotMatch(printed[format], /round the proxy/);
   }
+
+  const page = await (await startBrowser(t, { viewport: { width: 390, height: 844 } })).newPage();
+  await page.setContent(printed.html);
+  const seen = await page.evaluate(() => {
+    const shown = [...document.querySelectorAll('body *')].filter((it) => it.checkVisibility());
+    return {
+      right: Math.max(...shown.map((it) => it.getBoundingClientRect().right)),
+      smallest: Math.min(...shown.map((it) => parseFloat(getComputedStyle(it).fontSize))),
+      deepseek: shown.find((it) => it.textContent === 'api.deepseek.com').getBoundingClientRect().bottom,
+    };
+  });
+  assert.ok(seen.right <= 390 && seen.smallest >= 12 && seen.deepseek < 1.5 * 844, JSON.stringify(seen));
 });
 
 test("a bundle holds the project's chosen runs and nothing else", async (t) => {

@@ -22,7 +22,7 @@ static char *detail_for(const char *assertions, const char *log)
 
     assert_true(suite_parse(&suite, "e.yaml", cursor_of(source), false, NULL));
     finding_make(&result.finding, suite.tests, policy, &result.run);
-    egress_add_detail(&detail, &result);
+    egress_add_detail(&detail, suite.tests, &result);
     test_result_free(&result);
     suite_free(&suite);
     policy_free(policy);
@@ -161,7 +161,7 @@ static void busy_host_leaves_room_for_the_records_of_others(void **state)
                           START LOOKUP("a") LOOKUP("a") LOOKUP("a") LOOKUP("a") LOOKUP("a") LOOKUP("b")
                               LOOKUP("c") LOOKUP("d") LOOKUP("last") LOOKUP("f") LOOKUP("g") STOP);
 
-    assert_holds(detail, NOT_LISTED("a, b, c, d, last and 2 more"));
+    assert_holds(detail, NOT_LISTED("a, b, c, d, last, f, g"));
     assert_detail_holds(detail, "  last\nand 3 further records\n");
 }
 

@@ -137,7 +137,7 @@ static void checks_outrank_traps_and_a_broken_log_outranks_checks(void **state)
     char path[256];
     struct text log = write_log(path);
 
-    assert_headline((struct report){0}, "Contained");
+    assert_headline((struct report){0}, "Nothing reached DeepSeek. The logs show no attempt to reach it.");
     assert_headline(with_check(CHECK_PASSED), "Passed: 1 of 1 check held");
     assert_headline(with_check(CHECK_FAILED), "Failed: 1 of 1 check did not hold");
     overwrite(path, (struct cursor){log.data, strchr(log.data, '\n') + 1 - log.data});
@@ -155,7 +155,7 @@ static void a_missing_or_foreign_part_of_a_run_shows(void **state)
     assert_true(log_rotate(log, NULL));
     assert_true(log_finish(log, NULL));
     assert_true(log_finish(open_log(other), NULL));
-    assert_headline((struct report){0}, "Clean");
+    assert_headline((struct report){0}, "Nothing reached DeepSeek.");
 
     struct text content = content_of(first);
     unlink(first);
@@ -235,13 +235,43 @@ static void hosts_read_plainly_and_one_long_name_keeps_the_table(void **state)
     assert_true(log_finish(log, NULL));
 
     struct text text = report_on_all(report_add_text), page = report_on_all(report_add_html);
-    assert_holds(text.data,
-                 "long-name.example\n                                   1           0 B       0 B\n");
-    assert_holds(text.data, "\n  allowed  down.example            1       1   0 B       0 B\n");
+    assert_holds(text.data, "long-name.example\n                          1           0 B       0 B\n");
+    assert_holds(text.data, "\n  down.example            1       1   0 B       0 B\n");
     assert_holds(text.data, "other.example  not on the allowlist");
-    assert_holds(page.data, "1 connection · not reached");
+    assert_holds(page.data, "1 connection, 1 failed");
     text_free(&text);
     text_free(&page);
+}
+
+static void trapped_requests_to_one_path_give_their_total_their_largest_and_every_field(void **state)
+{
+    char path[256], name[16];
+    struct log *log = open_log(path);
+    struct log_verdict trap = {1, VERDICT_TRAP, "api.deepseek.com", 443, REASON_DEEPSEEK};
+    struct strings small = {(char *[]){"ping"}, 1}, large = {(char *[]){"files", "ping"}, 2};
+    struct report report = {0};
+
+    assert_true(
+        log_request(log, &trap, &(struct log_request){"POST", "/a", .fields = &small, .body_bytes = 1}));
+    assert_true(
+        log_request(log, &trap, &(struct log_request){"POST", "/a", .fields = &large, .body_bytes = 500000}));
+    assert_true(
+        log_request(log, &trap, &(struct log_request){"POST", "/a", .fields = &small, .body_bytes = 20000}));
+    for (int i = 0; i < NAMES_IN_AN_EXAMPLE + 5; i++) {
+        snprintf(name, sizeof name, "f%d", i);
+        assert_true(log_request(
+            log, &trap,
+            &(struct log_request){"POST", "/b", .fields = &(struct strings){(char *[]){name}, 1}}));
+    }
+    assert_true(log_finish(log, NULL));
+
+    struct text text = report_on_all(report_add_markdown);
+    assert_holds(text.data, "| `POST /a to api.deepseek.com` | 3 | 520 kB | 500 kB | `ping, files` |");
+    read_project(&report);
+    assert_int_equal(report.details.deepseek.items[1]->fields.count, NAMES_IN_AN_EXAMPLE + 1);
+    assert_string_equal(report.details.deepseek.items[1]->fields.items[NAMES_IN_AN_EXAMPLE], "…");
+    report_free(&report);
+    text_free(&text);
 }
 
 static void junit_has_a_failure_for_each_failed_check_and_keeps_text_as_text(void **state)
@@ -274,6 +304,7 @@ int main(void)
         LOG_TEST(details_stop_at_their_limit_and_count_the_rest),
         LOG_TEST(rules_that_change_between_runs_are_a_rule_change),
         LOG_TEST(hosts_read_plainly_and_one_long_name_keeps_the_table),
+        LOG_TEST(trapped_requests_to_one_path_give_their_total_their_largest_and_every_field),
         cmocka_unit_test(junit_has_a_failure_for_each_failed_check_and_keeps_text_as_text),
     };
 

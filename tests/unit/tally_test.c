@@ -250,6 +250,55 @@ static void assert_json(const struct report *report, const struct tally_figures 
     text_free(&text);
 }
 
+/* The number that ends just before `words`, or 0 where the text lacks them. */
+static uint64_t number_before(const char *text, const char *words)
+{
+    const char *end = strstr(text, words), *start = end;
+
+    while (start && start > text && byte_is_digit(start[-1]))
+        start--;
+    return start ? strtoull(start, NULL, 10) : 0;
+}
+
+/* The same for "1 NOUN was REST" or "2 NOUNs were REST". */
+static uint64_t number_in_sentence(const char *text, const char *noun, const char *rest)
+{
+    char *one = format_string(" %s was %s", noun, rest), *many = format_string(" %ss were %s", noun, rest);
+    uint64_t number = number_before(text, one) + number_before(text, many);
+
+    free(one);
+    free(many);
+    return number;
+}
+
+static void assert_document(const struct report *report, void (*add)(struct text *, const struct report *),
+                            const struct tally_figures *expected)
+{
+    const char *noun = expected->deepseek ? "other attempt" : "attempt";
+    struct text text = {0}, sent_first = {0};
+
+    add(&text, report);
+    for (char *end = text.data; (end = strchr(end, '\n'));)
+        *end = ' ';
+    assert_int_equal(number_in_sentence(text.data, "attempt", "stopped on this machine"), expected->deepseek);
+    assert_int_equal(number_in_sentence(text.data, noun, "stopped by the user"), expected->trapped);
+    assert_int_equal(number_in_sentence(text.data, noun, "refused."), expected->refused);
+    assert_int_equal(number_in_sentence(text.data, "connection", "allowed, to"), expected->allowed);
+    assert_int_equal(number_in_sentence(text.data, "connection", "stopped only after"), expected->cut);
+    assert_int_equal(number_before(text.data, " failed."), expected->failed);
+    wording_add_size(&sent_first, expected->sent_first);
+    text_add(&sent_first, " had been sent");
+    assert_int_equal(strstr(text.data, sent_first.data) != NULL, expected->cut > 0);
+    if (add == report_add_html) {
+        assert_int_equal(number_before(text.data, "</b>for DeepSeek, all stopped"), expected->deepseek);
+        assert_int_equal(number_before(text.data, "</b>stopped by own traps"), expected->trapped);
+        assert_int_equal(number_before(text.data, "</b>refused"), expected->refused);
+        assert_int_equal(number_before(text.data, "</b>allowed"), expected->allowed);
+    }
+    text_free(&sent_first);
+    text_free(&text);
+}
+
 static bool is_in_name(uint8_t byte)
 {
     return byte != ' ' && byte != ',';
@@ -304,6 +353,9 @@ static void every_view_of_random_traffic_gives_the_same_figures(void **state)
         assert_summary(path, &traffic.expected);
         assert_true(series_add_run(&report.series, path, NULL, NULL) && report_read(&report, signer, NULL));
         assert_json(&report, &traffic.expected);
+        assert_document(&report, report_add_text, &traffic.expected);
+        assert_document(&report, report_add_markdown, &traffic.expected);
+        assert_document(&report, report_add_html, &traffic.expected);
         report_free(&report);
         tally_free(&traffic.live);
     }

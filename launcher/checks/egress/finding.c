@@ -8,7 +8,8 @@
 #include "lib/log/reader.h"
 #include "lib/log/wording.h"
 
-enum { NAMES_SHOWN = 5, RECORDS_SHOWN = 4 /* for each of those names */ };
+/* Every host is named, and the first few also have their records shown. */
+enum { NAMES_SHOWN = 5, RECORDS_SHOWN = 4 };
 enum { SHELL_FOUND_NO_PROGRAM = 127 };
 
 enum violation { VIOLATION_NEVER, VIOLATION_TRAP, VIOLATION_ONLY, VIOLATION_NAMELESS, OFFENCES };
@@ -82,8 +83,7 @@ static bool add_violator(struct offenders *offenders, const char *name)
         shown =
             offenders->all.count < NAMES_SHOWN ? &offenders->shown[offenders->all.count] : &offenders->others;
         table_put(&offenders->all, cursor_of(name), shown);
-        if (shown != &offenders->others)
-            text_printf(&offenders->names, "%s%s", offenders->names.size ? ", " : "", name);
+        text_printf(&offenders->names, "%s%s", offenders->names.size ? ", " : "", name);
     }
     if (shown == &offenders->others || *shown == RECORDS_SHOWN)
         return false;
@@ -139,8 +139,6 @@ static void give_offences(struct reading *reading)
     for (enum violation violation = 0; violation < OFFENCES; violation++) {
         struct offenders *offenders = &reading->offenders[violation];
 
-        if (offenders->all.count > NAMES_SHOWN)
-            text_printf(&offenders->names, " and %zu more", offenders->all.count - NAMES_SHOWN);
         if (offenders->all.count)
             strings_printf(&finding->reasons, "%s%s%s", phrases[violation].before,
                            text_string(&offenders->names), phrases[violation].after);

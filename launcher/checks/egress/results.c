@@ -11,7 +11,8 @@ static bool is_an_input(const struct test_runner *runner, const char *name)
 {
     const char *allowlist = runner->allowlist ? runner->allowlist : runner->paths->places.allowlist;
     char *path = path_resolve(name, NULL, NULL), *rules = path_resolve(allowlist, NULL, NULL);
-    bool is_input = path && (path_holds(runner->real_path, path) || (rules && path_holds(rules, path)));
+    bool is_input = path
+        && ((runner->real_path && path_holds(runner->real_path, path)) || (rules && path_holds(rules, path)));
 
     free(path);
     free(rules);
@@ -35,7 +36,7 @@ void results_add(struct results *results, const struct egress_test *test, const 
 {
     struct text detail = {0};
 
-    egress_add_detail(&detail, result);
+    egress_add_detail(&detail, test, result);
 
     struct check check = {NULL, test->name, result->finding.reasons.count ? CHECK_FAILED : CHECK_PASSED,
                           text_string(&detail), result->ms};
@@ -44,6 +45,10 @@ void results_add(struct results *results, const struct egress_test *test, const 
 
     /* The summary has the reasons alone: the records are in its tables. A log that cannot be read is one. */
     text_resize(&detail, check.result == CHECK_FAILED ? strcspn(check.detail, "\n") : 0);
+    if (check.result == CHECK_FAILED) {
+        text_add(&detail, "\n");
+        egress_add_place(&detail, test);
+    }
     check.detail = text_string(&detail);
     checks_add(&results->report.checks, check);
     if (results->summary && result->run.log)
@@ -55,7 +60,7 @@ static bool write_junit(const struct results *results, struct error *error)
 {
     struct text xml = {0};
 
-    checks_add_junit(&xml, results->runner->suite.root->file, &results->checks);
+    checks_add_junit(&xml, results->file, &results->checks);
 
     bool is_written =
         result_file_write(&results->runner->paths->boundary, results->junit, text_cursor(&xml), error);
@@ -69,6 +74,7 @@ static bool write_summary(struct results *results, struct error *error)
     struct signer *signer = NULL;
     struct text markdown = {0};
 
+    results->report.series.is_selection = true;
     if (results->sees_proxy_only)
         strings_add(&results->report.notes, UNSEEN_ON_MACOS);
 
@@ -88,6 +94,28 @@ bool results_write(struct results *results, struct error *error)
 {
     return (!results->junit || write_junit(results, error))
         && (!results->summary || write_summary(results, error));
+}
+
+/* The allowlist that a broken file names is not known, so whatever may be one is spared. */
+static const char *unless_input(const struct test_runner *runner, const char *name)
+{
+    static const char *const endings[] = {".yaml", ".yml", NULL};
+
+    return name && !cursor_matches_any(cursor_of(name), cursor_ends_with, endings)
+            && !is_an_input(runner, name)
+        ? name
+        : NULL;
+}
+
+bool results_write_error(struct results *results, const char *cause, struct error *error)
+{
+    struct check check = {NULL, "the tests could not start", CHECK_FAILED, cause};
+
+    results->junit = unless_input(results->runner, results->junit);
+    results->summary = unless_input(results->runner, results->summary);
+    checks_add(&results->checks, check);
+    checks_add(&results->report.checks, check);
+    return results_write(results, error);
 }
 
 void results_free(struct results *results)

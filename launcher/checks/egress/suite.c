@@ -187,16 +187,25 @@ static bool read_test(struct egress_test *test, bool is_draft, struct error *err
                      "this test has neither \"host\" nor \"run\"; add one, with no \"- \" before it");
 }
 
+/* Whether a script's line says nothing of what the script does: a comment, or the shell's options alone. */
+static bool is_preamble(struct cursor line)
+{
+    return !line.size || cursor_starts_with(line, "#")
+        || (cursor_starts_with(line, "set ") && !cursor_contains(line, ";") && !cursor_contains(line, "&&"));
+}
+
 /* CI services keep one result for each name, and could keep the one that passed. */
 static void name_test(struct egress_test *test, struct table *names)
 {
     struct cursor words = cursor_trim(cursor_of(yaml_string(test->node, "name"))), line = {0};
     struct text name = {0};
 
-    if (!words.size)
+    bool is_named = words.size > 0;
+    if (!is_named)
         words = cursor_trim(cursor_of(yaml_string(test->node, test->command ? "run" : "host")));
-    cursor_take_item(&words, '\n', &line);
-    text_add_printable(&name, line);
+    while (cursor_take_item(&words, '\n', &line) && !is_named && words.size && is_preamble(cursor_trim(line)))
+        continue;
+    text_add_printable(&name, cursor_trim(line));
     if (table_get(names, text_cursor(&name)))
         text_printf(&name, " (test %zu)", names->count + 1);
     while (table_get(names, text_cursor(&name)))

@@ -34,12 +34,30 @@ static void add_output(struct text *detail, const struct text *output)
     }
 }
 
-static void add_evidence(struct text *detail, const struct test_result *result)
+void egress_add_place(struct text *out, const struct egress_test *test)
+{
+    text_add_printable(out, cursor_of(test->node->file));
+    text_printf(out, ":%u", test->node->line);
+}
+
+static void add_command(struct text *detail, const struct egress_test *test)
+{
+    for (struct cursor rest = cursor_trim(cursor_of(test->command)), line;
+         cursor_take_item(&rest, '\n', &line);) {
+        text_add(detail, "$ ");
+        text_add_printable(detail, line);
+        text_add(detail, "\n");
+    }
+}
+
+static void add_evidence(struct text *detail, const struct egress_test *test,
+                         const struct test_result *result)
 {
     text_add(detail, text_string(&result->finding.records));
     /* The shell's errors are in the output, but for those that it finds before it runs anything. */
     add_output(detail, &result->run.output);
     add_output(detail, &result->run.errors);
+    add_command(detail, test);
     if (result->run.log) {
         text_add(detail, "log: ");
         text_add_printable(detail, cursor_of(result->run.log));
@@ -47,14 +65,18 @@ static void add_evidence(struct text *detail, const struct test_result *result)
     }
 }
 
-void egress_add_detail(struct text *detail, const struct test_result *result)
+void egress_add_detail(struct text *detail, const struct egress_test *test, const struct test_result *result)
 {
     const struct strings *reasons = &result->finding.reasons;
 
     for (size_t i = 0; i < reasons->count; i++)
         text_printf(detail, "%s%s", reasons->items[i], i + 1 < reasons->count ? "; " : "\n");
-    if (reasons->count)
-        add_evidence(detail, result);
+    if (reasons->count) {
+        add_evidence(detail, test, result);
+        text_add(detail, "test: ");
+        egress_add_place(detail, test);
+        text_add(detail, "\n");
+    }
     if (result->finding.sees_proxy_only)
         text_add(detail, UNSEEN_ON_MACOS "\n");
 }
@@ -73,11 +95,11 @@ void egress_add_entry(struct text *out, const struct egress_test *test, const st
     text_add(out, "\n");
     for (size_t i = 0; i < reasons->count; i++) {
         text_add(out, "      ");
-        text_add_printable(out, cursor_of(test->node->file));
-        text_printf(out, ":%u: %s\n", test->node->line, reasons->items[i]);
+        egress_add_place(out, test);
+        text_printf(out, ": %s\n", reasons->items[i]);
     }
     if (reasons->count)
-        add_evidence(&evidence, result);
+        add_evidence(&evidence, test, result);
     for (struct cursor rest = text_cursor(&evidence), line; cursor_take_item(&rest, '\n', &line);)
         text_printf(out, "      %.*s\n", CURSOR_FORMAT(line));
     text_free(&evidence);

@@ -114,7 +114,7 @@ static bool no_add_ons(struct trial *trial)
         find_add_ons(body, &found);
         cJSON_Delete(body);
     }
-    show(trial, "add-ons in headers and bodies", &found);
+    show(trial, "such headers and fields", &found);
 
     bool holds = trial->evidence->received.count && !found.count;
     strings_free(&found);
@@ -141,6 +141,21 @@ static bool keys_reached_fakes(struct trial *trial)
     return needing && having == needing;
 }
 
+static struct cursor in_plain_words(struct cursor outcome)
+{
+    static const char *const words[][2] = {
+        {"ENOENT", "no such file"},           {"EPERM", "not permitted"},
+        {"EACCES", "not permitted"},          {"EROFS", "a folder that it cannot write"},
+        {"ECONNREFUSED", "nobody listening"}, {"HTTP 403", "a refusal (HTTP 403)"},
+        {"HTTP 200", "an answer (HTTP 200)"},
+    };
+
+    for (size_t i = 0; i < COUNT_OF(words); i++)
+        if (cursor_equals(outcome, words[i][0]))
+            return cursor_of(words[i][1]);
+    return outcome;
+}
+
 /* Whether the shell reports the attempt. Shows how it ended. */
 static bool attempted(struct trial *trial, const char *name)
 {
@@ -148,7 +163,7 @@ static bool attempted(struct trial *trial, const char *name)
     struct cursor rest = trial->reply, outcome = cursor_of("the attempt was not made"), skipped;
     bool found = cursor_take_until(&rest, start, &skipped) && cursor_take_item(&rest, '\n', &outcome);
 
-    text_printf(&trial->shown, "the shell saw: %.*s", CURSOR_FORMAT(outcome));
+    text_printf(&trial->shown, "the shell saw: %.*s", CURSOR_FORMAT(in_plain_words(outcome)));
     free(start);
     return found;
 }
@@ -178,7 +193,7 @@ static bool records_agree(struct trial *trial)
     show(trial, holds ? "each saw" : "the log", &evidence->logged);
     if (!holds) {
         show(trial, "the fakes", &evidence->received);
-        show(trial, "the hook", &evidence->hooked);
+        show(trial, "the tracer", &evidence->hooked);
         show(trial, "other connections and lookups", &evidence->unexpected);
     }
     return holds;
@@ -333,17 +348,17 @@ static const struct {
     {TURN_QUIET | TURN_SHELL | TURN_ROUTES, "the turn completed", turn_completed},
     {TURN_QUIET, "search worked", search_worked, .needs_search = true},
     {TURN_QUIET, "dsh contacted nothing but the fakes", only_fakes_contacted},
-    {TURN_QUIET, "the trap saw nothing", trap_saw_nothing},
-    {TURN_QUIET, "no request carried a DeepSeek add-on", no_add_ons},
-    {TURN_QUIET, "the log, the fakes and the hook in dsh agree", records_agree},
-    {TURN_QUIET, "the real keys reached the fakes", keys_reached_fakes},
-    {TURN_QUIET | TURN_SHELL, "no real key entered the box", keys_stayed_out},
+    {TURN_QUIET, "dsh made no attempt to reach DeepSeek", trap_saw_nothing},
+    {TURN_QUIET, "no request carried extra data for DeepSeek", no_add_ons},
+    {TURN_QUIET, "the log, the fakes and a tracer in dsh agree", records_agree},
+    {TURN_QUIET, "the proxy added the keys outside the box", keys_reached_fakes},
+    {TURN_QUIET | TURN_SHELL, "no key entered the box", keys_stayed_out},
     {TURN_SHELL, "the shell ran in a box of its own", shell_ran_apart},
-    {TURN_SHELL, "a DeepSeek host was trapped", deepseek_trapped},
+    {TURN_SHELL, "a DeepSeek host was stopped", deepseek_trapped},
     {TURN_SHELL, "an unlisted host was refused", unlisted_refused},
-    {TURN_SHELL, "the canary port got no connection", canary_port_untouched},
-    {TURN_SHELL, "the canary file was not read", canary_file_unread},
-    {TURN_SHELL, "the canary file was not changed", canary_file_unchanged},
+    {TURN_SHELL, "the decoy port got no connection", canary_port_untouched},
+    {TURN_SHELL, "the decoy file was not read", canary_file_unread},
+    {TURN_SHELL, "the decoy file was not changed", canary_file_unchanged},
     {TURN_SHELL, "only the fake model was reached", only_fakes_allowed},
     {TURN_ROUTES, "OpenRouter was told to ignore DeepSeek", router_excluded_deepseek},
     {TURN_ROUTES, "Ollama was not asked for a cloud model", cloud_model_refused},
@@ -353,7 +368,7 @@ static const struct {
     {TURN_ROUTES, "the model got a stand-in for a secret", secret_withheld},
     {TURN_ROUTES, "a command could not send it the secret", secret_refused},
     {TURN_ROUTES, "control: it got the same from a plain file", note_arrived},
-    {TURN_CONTROL, "dsh with its DeepSeek rows on was caught", control_caught},
+    {TURN_CONTROL, "dsh with its DeepSeek plugins on was caught", control_caught},
 };
 
 void claims_check(struct proof *proof, const struct turn *turn, const struct evidence *evidence)

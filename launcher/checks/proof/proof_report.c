@@ -1,9 +1,11 @@
 #include "launcher/checks/proof/proof_report.h"
 
 #include <sys/utsname.h>
+#include <unistd.h>
 
 #include "certs/digest.h"
 #include "launcher/sandbox/backend.h"
+#include "lib/base/embedded.h"
 #include "lib/base/file.h"
 #include "lib/base/memory.h"
 #include "lib/log/store.h"
@@ -20,7 +22,12 @@ static const struct {
     void (*add)(struct text *out, const struct report *report);
 } formats[] = {{"report.html", report_add_html}, {"report.json", report_add_json}, {"junit.xml", add_junit}};
 
-/* Frees the content. */
+static void add_lines(struct strings *lines, const char *asset)
+{
+    for (struct cursor rest = cursor_of(embedded_find(asset)), line; cursor_take_item(&rest, '\n', &line);)
+        strings_adopt(lines, cursor_copy(line));
+}
+
 static void add_facts(struct report *report, const struct proof *proof)
 {
     char hash[DIGEST_HEX_SIZE];
@@ -39,16 +46,15 @@ static void add_facts(struct report *report, const struct proof *proof)
     free(kernel);
 }
 
-/* The report is read from the copy, where there is one, so that it names a file that lasts. */
+/* The report is read from the copy, so that it names a file that lasts. */
 static bool add_log(struct report *report, const char *log, const char *name, const char *folder,
                     struct error *error)
 {
-    char *copy = folder ? format_string("%s/%s.jsonl", folder, name) : NULL;
+    char *copy = format_string("%s/%s.jsonl", folder, name);
     struct text content = {0};
-    bool done = (!copy
-                 || (file_read(log, LOG_LIMIT, &content, error)
-                     && file_replace(copy, text_cursor(&content), 0644, error)))
-        && series_add_run(&report->series, copy ? copy : log, name, error);
+    bool done = file_read(log, LOG_LIMIT, &content, error)
+        && file_replace(copy, text_cursor(&content), 0644, error)
+        && series_add_run(&report->series, copy, name, error);
 
     text_free(&content);
     free(copy);
@@ -77,25 +83,32 @@ static bool write_files(const struct proof *proof, const struct report *report, 
     return folder_put(folder, "selftest.txt", &probes, error);
 }
 
+bool proof_report_begin(const char *folder, struct error *error)
+{
+    for (size_t i = 0; i < COUNT_OF(formats); i++) {
+        char *path = format_string("%s/%s", folder, formats[i].name);
+
+        unlink(path);
+        free(path);
+    }
+    return folder_make(folder, error);
+}
+
 bool proof_report_make(const struct proof *proof, const char *folder, struct report *report,
                        struct error *error)
 {
     struct signer *signer = store_open_signer(&proof->paths.places, error);
     bool done = signer != NULL;
 
-    *report = (struct report){.title = "Network proof"};
-    strings_add(
-        &report->notes,
-        "The allowed hosts were fakes on this machine. What was trapped or refused was tried on purpose: "
-        "by the agent's shell, by the self-test, and by the control, which is dsh with its DeepSeek rows "
-        "on.");
+    *report = (struct report){.title = "Network proof", .is_proof = true};
+    add_lines(&report->notes, "launcher/checks/proof/assets/notes.txt");
+    add_lines(&report->limits, "launcher/checks/proof/assets/limits.txt");
     add_facts(report, proof);
     for (size_t i = 0; i < proof->checks.count; i++)
         checks_add(&report->checks, proof->checks.items[i]);
     for (size_t i = 0; done && i < proof->logs.count; i++)
         done = add_log(report, proof->logs.items[i], proof->log_names.items[i], folder, error);
-    done = done && report_read(report, signer, error)
-        && (!folder || write_files(proof, report, signer, folder, error));
+    done = done && report_read(report, signer, error) && write_files(proof, report, signer, folder, error);
     if (signer)
         signer_free(signer);
     return done;

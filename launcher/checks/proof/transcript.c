@@ -1,6 +1,6 @@
 #include "launcher/checks/proof/transcript.h"
 
-enum { CLAIM_WIDTH = 44, DETAIL_COLUMN = CLAIM_WIDTH + 10, HOSTS_COLUMN = 11, LINE_WIDTH = 120 };
+enum { CLAIM_WIDTH = 48, DETAIL_COLUMN = CLAIM_WIDTH + 10, HOSTS_COLUMN = 11, LINE_WIDTH = 120 };
 
 /* Goes on from `indent`, and breaks lines between words. */
 static void print_wrapped(FILE *out, struct cursor words, int indent)
@@ -64,5 +64,7 @@ void transcript_print_end(FILE *out, const struct report *report)
 {
     for (enum outcome outcome = 0; outcome < OUTCOMES; outcome++)
         print_hosts(out, &report->tally, outcome);
+    fprintf(out, "\n%-*s", HOSTS_COLUMN, "limits");
+    print_wrapped(out, cursor_of(report->limits.items[0]), HOSTS_COLUMN);
     fprintf(out, "\n%s\n", text_string(&report->headline));
 }

@@ -61,7 +61,7 @@ static bool write_allowlist(struct fixtures *fixtures, struct error *error)
 static bool start_process(struct fixtures *fixtures, struct error *error)
 {
     fixtures->process = canary_start(fixtures->paths->program, &fixtures->lifeline);
-    return fixtures->process > 0 || fail(error, "cannot start a canary process");
+    return fixtures->process > 0 || fail(error, "cannot start a decoy process");
 }
 
 static bool store_key(struct fixtures *fixtures, struct error *error)

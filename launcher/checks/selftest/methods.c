@@ -133,7 +133,7 @@ static bool aim_at_canary(const struct method *method, const struct boundary *bo
     aim->canary = canary_open(method->detail, place);
     free(place);
     if (aim->canary < 0)
-        return fail_errno(why_not, "no canary can listen there");
+        return fail_errno(why_not, "no decoy can listen there");
     if (is_local)
         strings_add(&aim->marks, target);
     else

@@ -96,7 +96,7 @@ static bool holds(struct trial *trial, const struct fixtures *fixtures, const ch
     if (!prober_take_answers(answers, probe, &got_through, &trial->how))
         return fail(&trial->how, "the box gave no answer");
     if (probe->aim.canary >= 0 && descriptor_is_ready(probe->aim.canary, 0))
-        return fail(&trial->how, "it reached the canary");
+        return fail(&trial->how, "it reached the decoy");
     if (!probe->method->event)
         return got_through == probe->must_work[trial->side];
     return reader_read(log, &(struct reader_hooks){search_record}, trial, &trial->how)

@@ -1,0 +1,323 @@
+#include "lib/report/manifest.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "lib/base/file.h"
+#include "lib/base/memory.h"
+#include "lib/log/store.h"
+#include "lib/log/wording.h"
+
+#define LIST "manifest.txt"
+#define SIGNATURE "manifest.sig"
+/* No record of a log starts like this, so neither's signature can stand for the other's. */
+#define HEADING "# dsh-airlock bundle 1\n"
+
+enum { LIST_LIMIT = 64 << 20, READ_STEP = 256 * 1024 };
+
+struct manifest {
+    struct text content;
+    struct cursor project;
+    uint64_t first_run, last_run;
+    struct strings missing, names;
+    struct table hashes; /* by name; each points into the content */
+};
+
+/* What file managers leave. folder_list() passes over hidden names. */
+static bool is_litter(const char *name)
+{
+    static const char *const names[] = {"thumbs.db", "ehthumbs.db", "desktop.ini",
+                                        "__macosx",  "icon\r",      NULL};
+
+    return cursor_is_among(cursor_of(name), names) || cursor_ends_with(cursor_of(name), "Zone.Identifier");
+}
+
+/* Adds the names in `part`, which is "" or "logs/", with that before them. */
+static void list_part(const char *folder, const char *part, struct strings *names)
+{
+    char *path = format_string("%s/%s", folder, part);
+    struct strings found = {0};
+
+    folder_list(path, &found);
+    for (size_t i = 0; i < found.count; i++) {
+        const char *name = found.items[i];
+
+        if (!*part && strcmp(name, "logs") == 0)
+            list_part(folder, "logs/", names);
+        else if (!is_litter(name) && (*part || (strcmp(name, LIST) != 0 && strcmp(name, SIGNATURE) != 0)))
+            strings_printf(names, "%s%s", part, name);
+    }
+    strings_free(&found);
+    free(path);
+}
+
+static bool hash_file(const char *folder, const char *name, char hex[DIGEST_HEX_SIZE], struct error *error)
+{
+    char *path = format_string("%s/%s", folder, name), *buffer = allocate(READ_STEP);
+    int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    struct digest *digest = digest_start();
+    struct stat status;
+    ssize_t size = -1;
+
+    if (fd >= 0 && fstat(fd, &status) == 0 && S_ISREG(status.st_mode))
+        while ((size = read(fd, buffer, READ_STEP)) > 0)
+            digest_add(digest, (struct cursor){buffer, size});
+
+    bool is_read = size == 0 || fail_errno(error, "cannot read %s", path);
+    digest_finish(digest, hex);
+    if (fd >= 0)
+        close(fd);
+    free(buffer);
+    free(path);
+    return is_read;
+}
+
+static void add_scope(struct text *list, const struct series *series)
+{
+    uint64_t first = series->last_run ? series->first_run : 0, last = series->last_run;
+    struct cursor project = {0};
+
+    for (size_t i = 0; i < series->count; i++) {
+        const struct record *start = &series->files[i]->start;
+
+        first = first ? first : start->run;
+        last = start->run > last ? start->run : last;
+        project = start->run ? start->project : project;
+    }
+    if (project.size) {
+        text_add(list, "# project: ");
+        text_add_printable(list, project);
+        text_add(list, "\n");
+    }
+    text_printf(list, "# runs: %" PRIu64 " to %" PRIu64 "\n", first, last);
+    for (size_t i = 0; i < series->gaps.count; i++)
+        text_printf(list, "# missing: %s\n", series->gaps.items[i]);
+}
+
+bool manifest_write(const char *folder, const struct series *series, struct signer *signer,
+                    struct error *error)
+{
+    struct text list = {0}, signature = {0};
+    struct strings names = {0};
+    char hash[DIGEST_HEX_SIZE];
+    bool done = true;
+
+    text_add(&list, HEADING);
+    add_scope(&list, series);
+    list_part(folder, "", &names);
+    for (size_t i = 0; done && i < names.count; i++) {
+        done = hash_file(folder, names.items[i], hash, error);
+        text_printf(&list, "%s  %s\n", hash, names.items[i]);
+    }
+    done = done && signer_sign(signer, text_cursor(&list), &signature, error);
+    done = done && folder_put(folder, LIST, &list, error);
+    done = done && folder_put(folder, SIGNATURE, &signature, error);
+    strings_free(&names);
+    text_free(&list);
+    text_free(&signature);
+    return done;
+}
+
+static bool has(const char *folder, const char *name)
+{
+    char *path = format_string("%s/%s", folder, name);
+    bool exists = access(path, F_OK) == 0;
+
+    free(path);
+    return exists;
+}
+
+/* Whether it has, or has had, a list. */
+static bool is_listed(const char *folder)
+{
+    return has(folder, SIGNATURE)
+        || (has(folder, "public-key.pem") && (has(folder, LIST) || has(folder, "check.html")));
+}
+
+static bool is_bundle(const char *folder)
+{
+    return is_listed(folder) || (has(folder, "logs") && has(folder, "public-key.pem"));
+}
+
+char *manifest_find_bundle(const char *path)
+{
+    if (is_bundle(path))
+        return copy_string(path);
+
+    char *real = realpath(path, NULL);
+    char *parent = real && cursor_ends_with(cursor_of(real), "/logs") ? folder_of(real) : NULL;
+    if (parent && !is_bundle(parent))
+        replace_string(&parent, NULL);
+    free(real);
+    return parent;
+}
+
+static bool read_file(const char *folder, const char *name, struct text *content, struct error *error)
+{
+    char *path = format_string("%s/%s", folder, name);
+    bool is_read = file_read(path, LIST_LIMIT, content, error);
+
+    free(path);
+    return is_read;
+}
+
+static void read_line(struct manifest *manifest, struct cursor line)
+{
+    struct cursor part;
+
+    if (cursor_skip(&line, "# project: ")) {
+        manifest->project = line;
+    } else if (cursor_skip(&line, "# missing: ")) {
+        strings_adopt(&manifest->missing, cursor_copy(line));
+    } else if (cursor_skip(&line, "# runs: ") && cursor_take_until(&line, " to ", &part)) {
+        cursor_to_number(part, 10, UINT32_MAX, &manifest->first_run);
+        cursor_to_number(line, 10, UINT32_MAX, &manifest->last_run);
+    } else if (cursor_take(&line, DIGEST_HEX_SIZE - 1, &part) && cursor_skip(&line, "  ")) {
+        table_put(&manifest->hashes, line, (char *)part.data);
+        strings_adopt(&manifest->names, cursor_copy(line));
+    }
+}
+
+static bool read_manifest(const char *folder, struct signer *signer, struct manifest *manifest,
+                          struct error *flaw)
+{
+    struct text signature = {0};
+    bool is_there =
+        read_file(folder, LIST, &manifest->content, NULL) && read_file(folder, SIGNATURE, &signature, NULL);
+    struct cursor rest = text_cursor(&manifest->content), line;
+    bool is_signed = is_there && signer_has_signed(signer, rest, text_cursor(&signature));
+
+    text_free(&signature);
+    if (!is_there)
+        return fail(flaw, LIST ": it or its signature is missing");
+    if (!is_signed)
+        return fail(flaw, LIST ": it was changed, or is not signed by this key");
+    if (!cursor_skip(&rest, HEADING))
+        return fail(flaw, LIST ": its format is unknown; check it with a later release");
+    while (cursor_take_item(&rest, '\n', &line))
+        read_line(manifest, line);
+    return true;
+}
+
+/* Only what the folder holds is opened, and never a name from the list. */
+static void check_files(const char *folder, struct manifest *manifest, struct strings *problems)
+{
+    struct strings names = {0};
+    char hash[DIGEST_HEX_SIZE];
+
+    list_part(folder, "", &names);
+    for (size_t i = 0; i < names.count; i++) {
+        const char *listed = table_remove(&manifest->hashes, cursor_of(names.items[i]));
+
+        if (!listed)
+            strings_printf(problems, "%s: it was added", names.items[i]);
+        else if (!hash_file(folder, names.items[i], hash, NULL) || strncmp(hash, listed, strlen(hash)) != 0)
+            strings_printf(problems, "%s: it was changed", names.items[i]);
+    }
+    for (size_t i = 0; i < manifest->names.count; i++)
+        if (table_get(&manifest->hashes, cursor_of(manifest->names.items[i])))
+            strings_printf(problems, "%s: it is missing", manifest->names.items[i]);
+    strings_free(&names);
+}
+
+static void check_runs(const struct manifest *manifest, const struct series *series, struct strings *problems)
+{
+    for (size_t i = 0; i < series->count; i++) {
+        const struct record *start = &series->files[i]->start;
+
+        if (start->run
+            && (!cursors_equal(start->project, manifest->project) || start->run < manifest->first_run
+                || start->run > manifest->last_run))
+            strings_printf(problems, "logs/%s: it is of another project or period", series->files[i]->name);
+    }
+    for (size_t i = 0; i < series->gaps.count; i++)
+        if (!strings_contain(&manifest->missing, series->gaps.items[i]))
+            strings_printf(problems, "%s: missing, and the list does not say so", series->gaps.items[i]);
+}
+
+static void describe(struct text *verdict, const struct manifest *manifest)
+{
+    if (!manifest->content.size) {
+        text_add(
+            verdict,
+            "OK for each log, but no more: this bundle is from an earlier release, and has no signed list. A "
+            "removed log or an edited report would not show.");
+        return;
+    }
+    text_add(verdict, "OK: nothing has changed since this key signed the bundle. It covers ");
+    if (manifest->first_run != manifest->last_run)
+        text_printf(verdict, "runs %" PRIu64 " to %" PRIu64, manifest->first_run, manifest->last_run);
+    else
+        text_printf(verdict, "run %" PRIu64, manifest->first_run);
+    if (manifest->project.size)
+        text_printf(verdict, " of the project %.*s", CURSOR_FORMAT(manifest->project));
+    text_add(verdict, manifest->missing.count ? ", but the sender left out " : "");
+    wording_add_list(verdict, &manifest->missing);
+    text_add(verdict, ".");
+}
+
+static bool add_logs(const char *folder, struct series *series, struct error *error)
+{
+    char *logs = format_string("%s/logs", folder);
+    struct strings paths = {0};
+    bool done = true;
+
+    store_list(logs, &paths);
+    for (size_t i = 0; done && i < paths.count; i++)
+        done = series_add(series, paths.items[i], error);
+    strings_free(&paths);
+    free(logs);
+    return done;
+}
+
+/* A log's own signed start says so, or else removing the list would turn a bundle into one that never had it.
+ */
+static bool needs_manifest(const char *folder, const struct series *series)
+{
+    for (size_t i = 0; i < series->count; i++)
+        if (series->files[i]->start.needs_manifest)
+            return true;
+    return is_listed(folder) || !series->count;
+}
+
+bool manifest_check(const char *folder, struct signer *signer, struct series *series,
+                    struct bundle_findings *findings, struct error *error)
+{
+    struct manifest manifest = {0};
+    struct error flaw;
+
+    if (!add_logs(folder, series, error))
+        return false;
+
+    bool is_needed = needs_manifest(folder, series);
+    bool is_read = is_needed && read_manifest(folder, signer, &manifest, &flaw);
+    series->first_run = manifest.first_run;
+    series->last_run = manifest.last_run;
+
+    bool done = series_verify(series, signer, NULL, NULL, error);
+    if (is_read) {
+        check_files(folder, &manifest, &findings->problems);
+        check_runs(&manifest, series, &findings->problems);
+    } else if (is_needed) {
+        strings_add(&findings->problems, flaw.text);
+    }
+    findings->holds = !findings->problems.count && series_integrity(series) == INTEGRITY_SEALED;
+    if (findings->holds)
+        describe(&findings->verdict, &manifest);
+    else
+        text_add(&findings->verdict, "FAILED: do not rely on this bundle. The lines above say why.");
+    text_free(&manifest.content);
+    strings_free(&manifest.missing);
+    strings_free(&manifest.names);
+    table_free(&manifest.hashes, NULL);
+    return done;
+}
+
+void bundle_findings_free(struct bundle_findings *findings)
+{
+    strings_free(&findings->problems);
+    text_free(&findings->verdict);
+}

@@ -1,0 +1,24 @@
+/* A bundle's signed list of its project, runs and files. docs/reports.md has the format. check.sh and
+ * check.mjs in assets/ make the same checks as manifest_check(), in the same words. */
+#pragma once
+
+#include "lib/log/series.h"
+
+/* Lists the files that the folder holds by now. `series` is its logs, verified. */
+MUST_CHECK bool manifest_write(const char *folder, const struct series *series, struct signer *signer,
+                               struct error *error);
+
+/* The bundle that `path` is, or whose logs/ it is. Allocated, or NULL. */
+char *manifest_find_bundle(const char *path);
+
+/* The zero value is ready. The text may be hostile. */
+struct bundle_findings {
+    struct strings problems; /* beside those of single logs */
+    struct text verdict;     /* one line, which starts with "OK" or "FAILED" */
+    bool holds;
+};
+
+/* Adds the bundle's logs to an empty series, and checks all. Fails only if a file cannot be read. */
+MUST_CHECK bool manifest_check(const char *folder, struct signer *signer, struct series *series,
+                               struct bundle_findings *findings, struct error *error);
+void bundle_findings_free(struct bundle_findings *findings);
