@@ -96,7 +96,7 @@ static void read_secrets(void *owner, int channel)
 static bool tell_proxy(const struct boundary *boundary, struct reading reading, int channel,
                        struct error *error)
 {
-    struct confinement confinement = {boundary->user_home};
+    struct confinement confinement = {boundary->user_home, .follows_paths = true};
     struct message answer = {.fd = -1};
     bool is_any_there = false;
 

@@ -11,7 +11,8 @@
 #include "launcher/os/path.h"
 #include "lib/base/random.h"
 
-enum { OPEN_FOLDER_LIMIT = 32 };
+/* Deeper than any copy that we make: before Linux 5.19 a confined helper can move nothing to the top. */
+enum { OPEN_FOLDER_LIMIT = 128 };
 
 struct removal {
     int top;

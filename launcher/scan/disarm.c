@@ -236,6 +236,17 @@ static void name_unsigned(struct disarming *disarming, const struct finding *not
     strings_free(&commands);
 }
 
+void disarm_tell(struct disarming *disarming, struct text *notes)
+{
+    for (enum note_topic topic = 0; topic < TOPIC_COUNT; topic++) {
+        if (disarming->counts[topic])
+            text_printf(notes, "  %s\n%s", headings[topic], text_string(&disarming->lines[topic]));
+        if (disarming->counts[topic] > SHOWN_LIMIT)
+            text_printf(notes, "    and %zu more\n", disarming->counts[topic] - SHOWN_LIMIT);
+        text_free(&disarming->lines[topic]);
+    }
+}
+
 void disarm_finish(struct disarming *disarming, struct text *notes)
 {
     struct scan after;
@@ -254,12 +265,6 @@ void disarm_finish(struct disarming *disarming, struct text *notes)
         if (now->kind == FINDING_GIT_CONFIG && then && has_changed(&after, now, then))
             name_moved_remote(disarming, now, then);
     }
-    for (enum note_topic topic = 0; topic < TOPIC_COUNT; topic++) {
-        if (disarming->counts[topic])
-            text_printf(notes, "  %s\n%s", headings[topic], text_string(&disarming->lines[topic]));
-        if (disarming->counts[topic] > SHOWN_LIMIT)
-            text_printf(notes, "    and %zu more\n", disarming->counts[topic] - SHOWN_LIMIT);
-        text_free(&disarming->lines[topic]);
-    }
+    disarm_tell(disarming, notes);
     scan_free(&after);
 }

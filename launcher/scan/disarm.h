@@ -18,6 +18,8 @@ struct disarming {
 
 /* While the box runs: acts on a scan of some checkouts, and adds the paths that it had to act on. */
 void disarm_changes(struct disarming *disarming, const struct scan *now, struct strings *paths);
-/* Once it has ended: searches everywhere, and adds lines for the user about all that was done, about changed
- * files that other programs run unasked, and about unsigned commits. */
+/* Adds lines for the user about all that was done so far. Call it once, or else disarm_finish(). */
+void disarm_tell(struct disarming *disarming, struct text *notes);
+/* Once the box has ended: searches everywhere, and adds lines for the user about all that was done, about
+ * changed files that other programs run unasked, and about unsigned commits. */
 void disarm_finish(struct disarming *disarming, struct text *notes);

@@ -29,6 +29,6 @@ void scope_free(struct scope *scope)
     strings_free(&scope->trees);
     free(scope->home);
     strings_free(&scope->outside_files);
-    free(scope->outside_info);
+    strings_free(&scope->outside_info);
     git_obeyed_free(&scope->user);
 }

@@ -10,7 +10,7 @@ struct scope {
     char *home;                   /* the user's real one */
     struct git_obeyed user;       /* their own settings */
     struct strings outside_files; /* the files of git's, beyond the trees, that the watchdog may read */
-    char *outside_info; /* the `info` of a repository that holds the workspace, for placeholder.h; or NULL */
+    struct strings outside_info;  /* the `info` of any repository above the workspace, for placeholder.h */
 };
 
 /* Whether a path lies in one of the trees. */

@@ -1,10 +1,12 @@
 #include "launcher/scan/watchdog.h"
 
+#include <errno.h>
 #include <poll.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "launcher/git/gitlinks.h"
+#include "launcher/os/signals.h"
 #include "launcher/sandbox/backend.h"
 #include "launcher/scan/disarm.h"
 #include "launcher/scan/first_scan.h"
@@ -140,12 +142,29 @@ static void tidy_up(struct watch *watch)
         tell_user("cannot note that the workspace was checked, so the next start will check it again");
 }
 
+/* Landlock's rule is for a file and not its name, and git saves settings by replacing the file. The last
+ * search needs no index. */
+static bool has_lost_settings(const struct scope *scope)
+{
+    bool has_lost = false;
+
+    for (size_t i = 0; i < scope->outside_files.count; i++) {
+        const char *path = scope->outside_files.items[i];
+        int fd = path_open(path);
+
+        has_lost |= fd < 0 && errno == EACCES && strcmp(path_name(path), "index") != 0;
+        descriptor_close(&fd);
+    }
+    return has_lost;
+}
+
 void watchdog_run(void *owner, int channel)
 {
     struct watch watch = {owner, .disarming = {&watch.first, &watch.protection}};
     struct message order = {0};
     struct text notes = {0};
 
+    signals_hold(); /* at a logout all get SIGTERM, and the search is still to be made */
     if (first_scan_report(watch.task, channel, &watch.first, &watch.protection))
         order = message_receive(channel, LAUNCHER_TO_WATCHDOG);
     if (order.type != MESSAGE_WATCH) {
@@ -155,6 +174,12 @@ void watchdog_run(void *owner, int channel)
 
     bool has_launcher = watch_run(&watch, &order, channel);
     install_lfs(&watch);
+    if (has_launcher && has_lost_settings(watch.task->scope)) {
+        disarm_tell(&watch.disarming, &notes);
+        MESSAGE_SEND(channel, MESSAGE_NOTES, with_text("text", text_string(&notes)),
+                     with_flag("is_unfinished", true));
+        return;
+    }
     disarm_finish(&watch.disarming, &notes);
     tidy_up(&watch);
     if (has_launcher)

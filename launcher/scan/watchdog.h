@@ -4,9 +4,11 @@
  * launcher was killed.
  *
  *   watchdog  scanned     the report; or `need_files`, and it ends, to be started again with those
- *   launcher  watch       before any box runs, with its exit watch. Without this there is nothing to search
- * for watchdog  alarm       at most once: the run must end launcher  finish      or the channel closes
- *   watchdog  notes       lines for the user */
+ *   launcher  watch       before any box runs, with its exit watch; else no search is made
+ *   watchdog  alarm       at most once: the run must end
+ *   launcher  finish      or the channel closes
+ *   watchdog  notes       lines for the user; if `is_unfinished`, a new watchdog must search
+ */
 #pragma once
 
 #include "launcher/scan/protection.h"
@@ -27,5 +29,5 @@ struct watchdog_task {
 
 /* Each is a helper's `run`, for a `struct watchdog_task`. */
 void watchdog_run(void *owner, int channel);
-/* Makes the last search for a watchdog that was killed, and sends `notes`. */
+/* Makes the last search for a watchdog that could not, and sends `notes`. */
 void watchdog_resume(void *owner, int channel);

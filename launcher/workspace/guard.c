@@ -97,7 +97,7 @@ bool guard_explain(const struct guard *guard, struct error *error)
     return false;
 }
 
-/* Skips a late alarm. False if the watchdog has died. */
+/* Skips a late alarm. False if the last search is still to be made. */
 static bool receive_notes(int channel, struct text *notes)
 {
     struct message message;
@@ -105,11 +105,11 @@ static bool receive_notes(int channel, struct text *notes)
     while ((message = message_receive(channel, WATCHDOG_TO_LAUNCHER)).type == MESSAGE_ALARM)
         message_free(&message);
 
-    bool has_notes = message.type == MESSAGE_NOTES;
-    if (has_notes)
+    bool is_checked = message.type == MESSAGE_NOTES && !json_flag(message.body, "is_unfinished");
+    if (message.type == MESSAGE_NOTES)
         text_add(notes, json_string(message.body, "text"));
     message_free(&message);
-    return has_notes;
+    return is_checked;
 }
 
 void guard_finish(struct guard *guard, struct text *notes)

@@ -28,8 +28,11 @@ bool pending_check_open(struct pending_check *check, const char *state, struct e
     if (folder_make(folder, NULL))
         check->scan = open(check->scan_path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
 
-    bool is_open = (check->scan >= 0 && flock(check->scan, LOCK_EX) == 0)
-        || fail_errno(error, "cannot write in %s, so nothing was run", folder);
+    /* A later start finds a check by its scope, and only removes one whose scope is empty. */
+    bool is_locked = check->scan >= 0 && flock(check->scan, LOCK_EX) == 0;
+    int scope = is_locked ? open(check->scope_path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600) : -1;
+    bool is_open = scope >= 0 || fail_errno(error, "cannot write in %s, so nothing was run", folder);
+    descriptor_close(&scope);
     free(folder);
     free(token);
     return is_open;
@@ -48,9 +51,10 @@ bool pending_check_save(const struct pending_check *check, const struct scope *s
     saved_words_add(record, "settings", &scope->user.settings);
     saved_words_add(record, "hooks", &scope->user.hook_values);
     saved_words_add(record, "outside_files", &scope->outside_files);
+    saved_words_add(record, "outside_info", &scope->outside_info);
 
     char *text = cJSON_PrintUnformatted(record);
-    int fd = open(check->scope_path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    int fd = open(check->scope_path, O_WRONLY | O_CLOEXEC);
     bool is_saved = (fd >= 0 && file_write_all(fd, cursor_of(text)))
         || fail_errno(error, "cannot write %s, so nothing was run", check->scope_path);
     descriptor_close(&fd);
@@ -74,6 +78,7 @@ static bool read_scope(const char *path, struct scope *scope)
     saved_words_take(record, "settings", &scope->user.settings);
     saved_words_take(record, "hooks", &scope->user.hook_values);
     saved_words_take(record, "outside_files", &scope->outside_files);
+    saved_words_take(record, "outside_info", &scope->outside_info);
     cJSON_Delete(record);
     text_free(&content);
     strings_free(&places);

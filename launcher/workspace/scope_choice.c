@@ -52,7 +52,7 @@ static void add_repository_above(struct scope *scope, const struct boundary *bou
     for (size_t i = 0; i < files.count; i++)
         scope_add_outside_file(scope, boundary, files.items[i]);
     if (scope->outside_files.count)
-        scope->outside_info = format_string("%s/info", above.common);
+        strings_printf(&scope->outside_info, "%s/info", above.common);
     strings_free(&files);
     git_checkout_free(&above);
 }
@@ -88,7 +88,7 @@ struct confinement scope_confinement(const struct scope *scope, bool may_write)
 
     strings_add_all(&confinement.readable, &scope->outside_files);
     strings_add_all(may_write ? &confinement.writable : &confinement.readable, &scope->trees);
-    if (may_write && scope->outside_info)
-        strings_add(&confinement.writable, scope->outside_info);
+    if (may_write)
+        strings_add_all(&confinement.writable, &scope->outside_info);
     return confinement;
 }

@@ -61,7 +61,7 @@ static const struct rule {
     {SECRET_READER_TO_LAUNCHER, MESSAGE_SECRETS, "secrets:json"},
     {SECRET_READER_TO_LAUNCHER, MESSAGE_ERROR, "text"},
 
-    /* The scan of the workspace. See launcher/workspace/watchdog.h. */
+    /* The scan of the workspace. See launcher/scan/watchdog.h. */
     {WATCHDOG_TO_LAUNCHER, MESSAGE_NEED_FILES, "paths:texts"},
     {WATCHDOG_TO_LAUNCHER, MESSAGE_SCANNED,
      "git_folders:texts frozen:texts settings:texts tracked:texts sockets:texts fifos:texts worktrees:texts "
@@ -70,7 +70,7 @@ static const struct rule {
     {LAUNCHER_TO_WATCHDOG, MESSAGE_WATCH, "has_box:flag settings:texts [fd]"},
     {WATCHDOG_TO_LAUNCHER, MESSAGE_ALARM, "text"},
     {LAUNCHER_TO_WATCHDOG, MESSAGE_FINISH, ""},
-    {WATCHDOG_TO_LAUNCHER, MESSAGE_NOTES, "text"},
+    {WATCHDOG_TO_LAUNCHER, MESSAGE_NOTES, "text [is_unfinished:flag]"},
     {WATCHDOG_TO_LAUNCHER, MESSAGE_ERROR, "text"},
 
     /* A box's first process. See launcher/guest/init.h. */

@@ -2,6 +2,7 @@
 #include "lib/process/confinement.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <sched.h>
 #include <seccomp.h>
 #include <signal.h>
@@ -42,6 +43,13 @@ static void add_words(const struct confinement *confinement, const char *prefix,
     strings_free(&keywords);
 }
 
+/* Each stays open for good. On 9p, as under WSL's /mnt/c, a rule lasts only while its path is in use. */
+static void grant_and_hold(struct landlock *landlock, const struct strings *paths, uint64_t access)
+{
+    for (size_t i = 0; i < paths->count; i++)
+        landlock_grant_fd(landlock, open(paths->items[i], O_PATH | O_CLOEXEC), access);
+}
+
 /* A kernel without Landlock leaves the process with seccomp alone. */
 static bool limit_files(const struct confinement *confinement, struct error *error)
 {
@@ -53,8 +61,8 @@ static bool limit_files(const struct confinement *confinement, struct error *err
     struct landlock landlock = landlock_begin(WRITING | ACCESS_EXECUTE, true);
     add_words(confinement, "read", &system_paths);
     landlock_grant_all(&landlock, &system_paths, READING);
-    landlock_grant_all(&landlock, &confinement->readable, READING);
-    landlock_grant_all(&landlock, &confinement->writable, WRITING);
+    grant_and_hold(&landlock, &confinement->readable, READING);
+    grant_and_hold(&landlock, &confinement->writable, WRITING);
     if (confinement->walks_folders)
         landlock_grant(&landlock, "/", ACCESS_LIST);
     if (confinement->program)

@@ -21,7 +21,6 @@ static void isolate(int channel)
         if (dup2(nowhere, fd) < 0)
             _exit(EXIT_NO_BOX);
     fcntl(channel, F_SETFD, FD_CLOEXEC);
-    wipe_variables();
 }
 
 static _Noreturn void become_helper(const struct helper_task *task, int channel)
@@ -29,10 +28,6 @@ static _Noreturn void become_helper(const struct helper_task *task, int channel)
     struct descriptors kept = {0};
     struct error error;
 
-    /* The home may be getenv()'s own string, which isolate() wipes. */
-    struct confinement confinement = task->confinement ? *task->confinement : (struct confinement){0};
-    char *home = confinement.home ? copy_string(confinement.home) : NULL;
-    confinement.home = home;
     if (!task->keeps_terminal)
         setsid();
     if (task->is_isolated)
@@ -41,13 +36,15 @@ static _Noreturn void become_helper(const struct helper_task *task, int channel)
     for (size_t i = 0; i < task->kept.count; i++)
         descriptors_add(&kept, task->kept.items[i]);
     process_close_others(&kept);
-    if (!task->confinement || confinement_enforce(&confinement, &error)) {
-        task->run(task->owner, channel);
-    } else {
+    if (task->confinement && !confinement_enforce(task->confinement, &error)) {
         fail_within(&error, "a helper process cannot confine itself");
         message_send_outcome(channel, false, &error);
+        _exit(EXIT_HOLDS);
     }
-    free(home);
+    /* Not before: the confinement's home may be getenv()'s own string. */
+    if (task->confinement && !task->keeps_variables)
+        wipe_variables();
+    task->run(task->owner, channel);
     _exit(EXIT_HOLDS);
 }
 
@@ -101,7 +98,6 @@ static void do_job(void *owner, int channel)
     struct text answer = {0};
     struct error error;
 
-    wipe_variables();
     if (job->run(job->owner, &answer, &error))
         MESSAGE_SEND(channel, MESSAGE_READY, with_text("text", text_string(&answer)));
     else

@@ -15,9 +15,9 @@ struct helper_task {
     struct descriptors kept;
     /* Unless NULL, in force before `run`. Where that fails the helper sends an `error`, and ends. */
     const struct confinement *confinement;
-    bool keeps_terminal; /* else Ctrl+C does not reach it, and nothing that it starts has a terminal */
-    bool
-        is_isolated; /* its streams are /dev/null, and every variable but PATH is wiped: they may hold keys */
+    bool keeps_terminal;  /* else Ctrl+C does not reach it, and nothing that it starts has a terminal */
+    bool keeps_variables; /* else a confined one has only PATH, since the others may hold keys */
+    bool is_isolated;     /* its streams are /dev/null */
 };
 
 /* The zero value has not started. */
@@ -33,7 +33,7 @@ void helper_end(struct helper *helper);
 MUST_CHECK bool helper_ask(const struct helper_task *task, enum route route, enum message_type type,
                            struct message *answer, struct error *error);
 
-/* One step that a confined helper takes for its parent. Ctrl+C ends both. It has no variable but PATH. */
+/* One step that a confined helper takes for its parent. Ctrl+C ends both. */
 struct helper_job {
     /* In the child. What it adds to `answer` is text with no NUL. */
     bool (*run)(void *owner, struct text *answer, struct error *error);

@@ -71,8 +71,10 @@ struct allowlist_writer *allowlist_writer_start(const struct server_settings *se
     char *real_folder = realpath(folder, NULL);
     struct confinement confinement = {settings->places->home,
                                       .writable = {&real_folder, real_folder != NULL}};
-    if (!helper_start(&writer->helper, &(struct helper_task){write_edits, path, .confinement = &confinement},
-                      error)) {
+    if (!helper_start(
+            &writer->helper,
+            &(struct helper_task){write_edits, path, .confinement = &confinement, .keeps_variables = true},
+            error)) {
         free(writer);
         writer = NULL;
     }

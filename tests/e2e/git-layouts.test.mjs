@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import { join } from 'node:path';
 import test from 'node:test';
 
-import { WAYS, createRepository } from './support/git.mjs';
+import { WAYS, createRepository, startShell } from './support/git.mjs';
 import { ON_SEATBELT } from './support/platform.mjs';
 import { outputOf } from './support/programs.mjs';
 
@@ -107,6 +107,16 @@ test('the hooks of a repository above the workspace are guarded where they lie i
   await user.outside('mkdir -p web/hooks; git config core.hooksPath web/hooks');
 
   await user.assertRefused(['touch hooks/pre-commit'], { cwd: join(user.workspace, 'web') });
+});
+
+test('a folder of hooks that the user names up there during the run is searched too', async (t) => {
+  const user = await createRepository(t);
+  await user.outside('mkdir web');
+  const box = startShell(user, { cwd: join(user.workspace, 'web') });
+  await box.succeeds('mkdir tools; touch tools/pre-commit');
+
+  await user.outside('git config core.hooksPath web/tools');
+  assert.match((await box.end()).stderr, /read them before you go on:\n +tools\/pre-commit: new\n$/);
 });
 
 for (const way of WAYS) {

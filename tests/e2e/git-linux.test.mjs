@@ -128,12 +128,9 @@ function descendantsOf(pid) {
   return [pid, ...children.map(Number).flatMap(descendantsOf)];
 }
 
-async function killAllAfter(user, script) {
-  const box = startShell(user);
-  await box.succeeds(script);
-
-  const all = descendantsOf(box.program.child.pid);
-  for (const signal of ['SIGSTOP', 'SIGKILL']) {
+function signalAll(program, signals) {
+  const all = descendantsOf(program.child.pid);
+  for (const signal of signals) {
     for (const pid of all) {
       try {
         process.kill(pid, signal);
@@ -142,7 +139,13 @@ async function killAllAfter(user, script) {
       }
     }
   }
-  await box.program.ended();
+  return program.ended();
+}
+
+async function killAllAfter(user, script, options) {
+  const box = startShell(user, options);
+  await box.succeeds(script);
+  await signalAll(box.program, ['SIGSTOP', 'SIGKILL']);
 }
 
 const PLANT = 'git init -q a; touch a/.git/hooks/pre-commit';
@@ -193,7 +196,9 @@ test('the watchdog is confined; if it is killed the run ends, and another makes 
   assert.equal(confined.length, 1);
 
   process.kill(confined[0], 'SIGKILL');
-  assert.match((await box.program.ended()).stderr, /pre-commit: a new hook[^]*watches git's hooks and settings died/);
+  const { status, stderr } = await box.program.ended();
+  assert.equal(status, 125);
+  assert.match(stderr, /pre-commit: a new hook[^]*watches git's hooks and settings died/);
   assert.ok(!existsSync(join(user.workspace, 'a/.git/hooks/pre-commit')));
 });
 
@@ -206,17 +211,35 @@ test('a run that is under way is left to make its own check', async (t) => {
   assert.match((await box.end()).stderr, /pre-commit: a new hook/);
 });
 
-test('a run whose watchdog dies is ended, and checked', async (t) => {
-  const user = await createRepository(t);
+test('what was disarmed is still told if all our processes get SIGTERM, as at a logout', async (t) => {
+  const user = await createRepository(t, { way: 'by drafts' });
   const box = startShell(user);
-  await box.succeeds(PLANT);
+  await box.succeeds('echo /tmp >.git/commondir');
+  await waitFor('the disarming', () => !existsSync(join(user.workspace, '.git/commondir')));
 
-  const holdsRecord = (pid) => readdirSync(`/proc/${pid}/fdinfo`).some((fd) => /FLOCK/.test(readFileSync(`/proc/${pid}/fdinfo/${fd}`, 'utf8')));
-  const isOurs = (pid) => readFileSync(`/proc/${pid}/cmdline`, 'utf8').includes('--exec');
-  process.kill(descendantsOf(box.program.child.pid).slice(1).find((pid) => isOurs(pid) && holdsRecord(pid)), 'SIGKILL');
-  const { status, stderr } = await box.program.ended();
-  assert.equal(status, 125);
-  assert.match(stderr, /pre-commit: a new hook[^]*watches git's hooks and settings died/);
+  assert.match((await signalAll(box.program, ['SIGTERM'])).stderr, /commondir: it sends git to another folder/);
+});
+
+test('the repository above the workspace is left as it was, even after a kill', async (t) => {
+  const user = await createRepository(t);
+  const excluded = await user.outside('mkdir part ../other; git config include.path ../part/local; cat .git/info/exclude');
+  const options = { cwd: join(user.workspace, 'part') };
+  await killAllAfter(user, 'test -e local', options);
+
+  await user.inBox('true', { cwd: join(user.home, 'other') });
+  assert.equal(await user.outside('ls part; cat .git/info/exclude'), excluded);
+});
+
+test('a run that is ended at a question leaves no check behind', async (t) => {
+  const user = await createRepository(t);
+  const checks = join(user.state, 'checks');
+  const program = user.startBox('rm -r src', { flags: ['--strict', '--ask'] });
+  await waitFor('the scan', () => existsSync(checks) && readdirSync(checks).some((name) => readFileSync(join(checks, name)).length));
+  program.child.kill('SIGINT');
+  await program.ended();
+
+  await user.inBox('true');
+  assert.deepEqual(readdirSync(checks), []);
 });
 
 test('a full disk empties no settings, and leaves none in force that run a program', async (t) => {

@@ -29,6 +29,18 @@ static bool can_dial(uint16_t port)
     return connect(socket(AF_INET, SOCK_STREAM, 0), (struct sockaddr *)&place, sizeof place) == 0;
 }
 
+#ifdef __linux__
+static bool holds_open(const char *path)
+{
+    struct stat wanted, found;
+
+    for (int fd = 0; fd < 100 && stat(path, &wanted) == 0; fd++)
+        if (fstat(fd, &found) == 0 && found.st_dev == wanted.st_dev && found.st_ino == wanted.st_ino)
+            return true;
+    return false;
+}
+#endif
+
 static void try_everything(void *port, int channel)
 {
     struct text done = {0};
@@ -39,6 +51,10 @@ static void try_everything(void *port, int channel)
     text_add(&done, open("work/link/id_rsa", O_RDONLY) >= 0 ? "read-by-link " : "");
     text_add(&done, open(".profile", O_WRONLY | O_CREAT, 0600) >= 0 ? "write-outside " : "");
     text_add(&done, can_dial(*(uint16_t *)port) ? "network " : "");
+    text_add(&done, getenv("MODEL_KEY") ? "variable " : "");
+#ifdef __linux__
+    text_add(&done, holds_open("work") ? "" : "loses-its-rule-on-9p ");
+#endif
     execl("/usr/bin/true", "true", (char *)NULL);
     MESSAGE_SEND(channel, MESSAGE_NOTES, with_text("text", text_string(&done)));
 }
@@ -53,6 +69,7 @@ static void it_has_the_trees_and_nothing_else(void **state)
                          || getsockname(listener, (struct sockaddr *)&place, &(socklen_t){sizeof place}),
                      0);
     put("id_rsa", "private");
+    setenv("MODEL_KEY", "secret", 1);
     scope_find(&scope, &paths.boundary);
     for (int may_write = 0; may_write <= 1; may_write++) {
         struct confinement confinement = scope_confinement(&scope, may_write);
