@@ -212,6 +212,11 @@ static void note_contents(struct tally *tally, const struct record *record)
     }
 }
 
+static bool is_allowed(const struct tally_connection *connection)
+{
+    return connection && connection->allowed && connection->row == connection->allowed;
+}
+
 /* A connection stays allowed only if it let something through. */
 static void add_request(struct tally *tally, const struct record *record)
 {
@@ -228,8 +233,7 @@ static void add_request(struct tally *tally, const struct record *record)
 
     struct tally_row *row = row_for(tally, outcome, record);
     row->requests++;
-    if (connection && outcome != OUTCOME_ALLOWED && connection->row->outcome == OUTCOME_ALLOWED
-        && !connection->has_passed)
+    if (outcome != OUTCOME_ALLOWED && is_allowed(connection) && !connection->has_passed)
         move(tally, connection, row, record);
     else
         count_attempts(tally, row, record, 1);
@@ -239,7 +243,7 @@ static void add_request(struct tally *tally, const struct record *record)
 
 static void add_failure(struct tally_connection *connection)
 {
-    if (connection && connection->row->outcome == OUTCOME_ALLOWED && !connection->has_failed) {
+    if (is_allowed(connection) && !connection->has_failed) {
         connection->has_failed = true;
         connection->row->failures++;
     }

@@ -46,7 +46,7 @@ struct details {
 
 void details_set_period(struct details *details, int64_t first, int64_t last);
 /* For a tally's `on_count`, with the details as its owner. */
-void details_count(void *details, const struct record *record, const struct tally_row *row, int64_t count);
+void details_count(void *owner, const struct record *record, const struct tally_row *row, int64_t count);
 void details_add(struct details *details, const struct log_file *file, const struct record *record);
 void details_free(struct details *details);
 

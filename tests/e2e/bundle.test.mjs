@@ -118,10 +118,13 @@ for (const [name, [change, finding]] of Object.entries(CHANGES)) {
   });
 }
 
-test('verify on the logs of a bundle checks the whole bundle', async (t) => {
-  const { folder, at } = copyOf(t);
+test('verify on the logs of a bundle checks the whole bundle, and on logs beside a key only those', async (t) => {
+  const { folder, at, remove } = copyOf(t);
+  const verify = () => client.proxy(['verify', '--key', 'public-key.pem', 'logs'], { cwd: folder });
   appendFileSync(at('report.html'), ' ');
-  assert.equal((await client.proxy(['verify', '--key', 'public-key.pem', 'logs'], { cwd: folder })).status, 1);
+  assert.equal((await verify()).status, 1);
+  remove(...readdirSync(folder).filter((name) => !['logs', 'public-key.pem'].includes(name)));
+  assert.doesNotMatch(outputOf(await verify()), /OK/);
 });
 
 test('a bundle that someone else has signed fails against the fingerprint', async (t) => {
