@@ -169,7 +169,9 @@ bool run_plan_tools(struct run *run, struct error *error)
     if (!run->ready)
         return true;
     tool_stores_join_home(&run->plan, boundary, &run->tools);
-    if (!backend->shares_loopback)
+    if (backend->shares_loopback)
+        trust_add_maven_file(&run->tools);
+    else
         trust_add_chromium_file(&run->tools, &run->plan);
     registry_logins_add_to_files(&run->tools, boundary, keys);
     return home_files_update(

@@ -6,9 +6,12 @@
 #include "certs/nss_store.h"
 #include "certs/tls.h"
 #include "certs/trust_store.h"
+#include "launcher/os/walk.h"
 #include "launcher/tools/settings_filter.h"
 #include "lib/base/file.h"
 #include "lib/base/memory.h"
+
+#define MAVEN_VARIABLE "AIRLOCK_MAVEN_SETTINGS"
 
 enum { BUNDLE_LIMIT = 16 << 20, NPMRC_LIMIT = 1 << 20 };
 
@@ -65,6 +68,26 @@ static void add_proxy_options(struct text *options, uint16_t port, struct java_p
         text_printf(options, "%.*s%s", CURSOR_FORMAT(host), exceptions.size ? "|" : "");
 }
 
+/* Maven takes a proxy's password only from its settings. */
+static void plan_maven_proxy(struct box_plan *plan, struct java_proxy proxy)
+{
+    struct cursor password = cursor_of(proxy.credential), user = {0};
+    char *path = format_string("%s/maven-settings.xml", plan->files);
+    struct text settings = {0};
+
+    cursor_take_until(&password, ":", &user);
+    text_add(&settings, "<settings><proxies>\n");
+    for (const char *const *scheme = (const char *[]){"http", "https", NULL}; *scheme; scheme++)
+        text_printf(&settings,
+                    "<proxy><id>%s</id><protocol>%s</protocol><host>127.0.0.1</host><port>%u</port>"
+                    "<username>%.*s</username><password>%.*s</password></proxy>\n",
+                    *scheme, *scheme, plan->proxy_port, CURSOR_FORMAT(user), CURSOR_FORMAT(password));
+    text_add(&settings, "</proxies></settings>\n");
+    plan_adopt_file(plan, path, &settings);
+    plan_printf_variable(plan, MAVEN_VARIABLE "=%s", path);
+    free(path);
+}
+
 void trust_plan_java(struct box_plan *plan, const struct boundary *boundary, const char *extra_roots,
                      struct java_proxy proxy)
 {
@@ -85,7 +108,8 @@ void trust_plan_java(struct box_plan *plan, const struct boundary *boundary, con
         add_path_option(&options, "java.io.tmpdir", plan->temp);
         text_add(&options,
                  " -Djava.net.preferIPv4Stack=true -Djdk.http.auth.tunneling.disabledSchemes="
-                 " -Daether.connector.http.useSystemProperties=true");
+                 " -XX:-UsePerfData");
+        plan_maven_proxy(plan, proxy);
     }
     plan_printf_variable(plan, "JAVA_TOOL_OPTIONS=%s", text_string(&options) + 1);
     text_free(&options);
@@ -100,6 +124,12 @@ void trust_plan_chromium(struct box_plan *plan, const char *extra_roots)
     nss_store_make(&store, cursor_of(extra_roots));
     plan_adopt_file(plan, path, &store);
     free(path);
+}
+
+void trust_add_maven_file(struct user_settings *settings)
+{
+    text_add(&user_settings_file(settings, ".mavenrc")->content,
+             "[ -z \"$" MAVEN_VARIABLE "\" ] || set -- --global-settings \"$" MAVEN_VARIABLE "\" \"$@\"\n");
 }
 
 void trust_add_chromium_file(struct user_settings *settings, const struct box_plan *plan)

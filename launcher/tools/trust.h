@@ -13,6 +13,8 @@ struct java_proxy {
 /* `extra_roots` is the PEM of all that the system's bundle lacks. */
 void trust_plan_java(struct box_plan *plan, const struct boundary *boundary, const char *extra_roots,
                      struct java_proxy proxy);
+/* For macOS, where the proxy has a password: the file in the home that leads Maven to it. */
+void trust_add_maven_file(struct user_settings *settings);
 /* For Linux, where Chromium and its headless shell ask NSS. The store is the run's own, and a file in the
  * home, which runs share, names it. */
 void trust_plan_chromium(struct box_plan *plan, const char *extra_roots);

@@ -88,10 +88,10 @@ test("tools find their way round what a Mac's box lacks", async (t) => {
 
   const output = await user.inBox(`
     cat "$xcrun_db"; echo >"$xcrun_db"; echo
-    echo $PIP_USE_DEPRECATED $GODEBUG
+    echo $(python3 -c 'import sys; print(sys.modules["pip._vendor.truststore"])') $GODEBUG
     node -p 'fs.statSync("../pyproject.toml", { throwIfNoEntry: false })'
     for made in "$(mktemp -dt build)" "$(mktemp)" "$(mktemp -d here.XXXX)"; do echo "\${made#$TMPDIR}"; done`);
-  assert.match(output, /^known tools\nlegacy-certs x509\w+=1\nundefined\n\/build\.\w+\n\/tmp\.\w+\nhere\.\w+\n$/);
+  assert.match(output, /^known tools\nNone x509\w+=1\nundefined\n\/build\.\w+\n\/tmp\.\w+\nhere\.\w+\n$/);
   assert.equal(readFileSync(cache, 'utf8'), 'known tools');
 });
 

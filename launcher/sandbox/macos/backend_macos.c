@@ -11,6 +11,7 @@
 #include "launcher/sandbox/library.h"
 #include "launcher/sandbox/listener.h"
 #include "launcher/sandbox/macos/seatbelt.h"
+#include "lib/base/embedded.h"
 #include "lib/base/file.h"
 #include "lib/base/memory.h"
 #include "lib/base/profile.h"
@@ -66,8 +67,11 @@ static void add_variables(struct box_plan *plan)
     set_temp_variable(plan, "CLANG_MODULE_CACHE_PATH", "clang-modules");
 
     /* With these, pip and Go check certificates themselves, since trustd is out of reach. */
-    plan_set_variable(plan, "PIP_USE_DEPRECATED=legacy-certs");
+    char *module = format_string("%s/python/sitecustomize.py", plan->files);
+    plan_add_file(plan, module, embedded_find("launcher/guest/assets/sitecustomize.py"));
+    plan_printf_variable(plan, "PYTHONPATH=%s/python", plan->files);
     plan_set_variable(plan, "GODEBUG=x509sslcertoverrideplatform=1");
+    free(module);
 }
 
 static void complete(struct box_plan *plan)
