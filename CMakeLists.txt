@@ -7,6 +7,7 @@ option(AIRLOCK_BENCH "Build the benchmark's load generator" OFF)
 option(AIRLOCK_STRICT "Treat warnings as errors" OFF)
 option(AIRLOCK_SANITIZE "Build with ASan and UBSan" OFF)
 option(AIRLOCK_SPLICE "Relay with splice on Linux; off gives the pooled buffers of macOS" ON)
+set(AIRLOCK_MBEDTLS "" CACHE PATH "The prefix of an mbedTLS to link in, in place of the system's")
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release)

@@ -4,6 +4,7 @@ unset CDPATH
 source_folder=$(cd "$(dirname "$0")" && pwd)
 . "$source_folder/packaging/lib/dialogue.sh"
 . "$source_folder/packaging/lib/packages.sh"
+. "$source_folder/packaging/lib/mbedtls.sh"
 . "$source_folder/packaging/lib/node.sh"
 . "$source_folder/packaging/lib/runtime.sh"
 
@@ -19,6 +20,7 @@ Builds dsh-airlock, and installs it with the pinned dsh. Run it again to upgrade
 
 PREFIX is where it goes (default ~/.local). DSH_AIRLOCK_NODE names the Node that runs dsh.
 Where there is none, it is downloaded from nodejs.org/dist, or from DSH_AIRLOCK_NODE_MIRROR.
+Where mbedTLS is older than 3.6, it is downloaded from GitHub, or from DSH_AIRLOCK_MBEDTLS_MIRROR.
 END
 }
 
@@ -54,9 +56,10 @@ build_and_install() {
     build=$(mktemp -d "${TMPDIR:-/tmp}/dsh-airlock-build.XXXXXX")
     trap 'rm -rf "$build"' EXIT
     trap 'exit 130' HUP INT TERM
+    choose_mbedtls "$(absolute "$build/mbedtls")"
     say "building"
     if ! {
-        cmake -S "$source_folder" -B "$build" -DCMAKE_INSTALL_PREFIX="$prefix" \
+        cmake -S "$source_folder" -B "$build" -DCMAKE_INSTALL_PREFIX="$prefix" -DAIRLOCK_MBEDTLS="$mbedtls" \
             ${homebrew_prefix:+"-DCMAKE_PREFIX_PATH=$homebrew_prefix"} &&
             cmake --build "$build" --parallel "$(getconf _NPROCESSORS_ONLN)" &&
             cmake --install "$build"

@@ -16,8 +16,12 @@ if on_macos; then
     if has brew; then homebrew_prefix=$(brew --prefix); fi
 fi
 
+preprocess() {
+    "${CC:-cc}" ${homebrew_prefix:+"-I$homebrew_prefix/include"} -E -x c -
+}
+
 has_header() {
-    printf '#include <%s>\n' "$1" | "${CC:-cc}" ${homebrew_prefix:+"-I$homebrew_prefix/include"} -E -x c -
+    printf '#include <%s>\n' "$1" | preprocess
 }
 
 has_system_roots() {

@@ -13,6 +13,8 @@ import { BUILD, SOURCE } from './machine.mjs';
 async function createNewUser(t) {
   const user = createUser(t);
   delete user.env.DSH_AIRLOCK_ROOT;
+  // No newer mbedTLS can be had, so an old system's own is used.
+  Object.assign(user.env, { DSH_AIRLOCK_MBEDTLS_MIRROR: `file://${user.home}/none`, MAMBA_OFFLINE: 'true' });
   for (const setting of ['cache', 'registry']) {
     user.env[`npm_config_${setting}`] = outputOf(await run('npm', ['config', 'get', setting])).trim();
   }
