@@ -13,6 +13,7 @@ enum { CACHED_LEAVES = 256, HOST_LIMIT = 253, STORED_SIZE_LIMIT = 4096 };
 struct leaf {
     char *host;
     struct settings *settings;
+    bool takes_tls12;
     uint64_t last_use;
 };
 
@@ -139,13 +140,18 @@ static bool issue(struct authority *authority, const char *host, struct settings
     return issued;
 }
 
+static bool is_for(const struct leaf *leaf, const char *host, bool takes_tls12)
+{
+    return leaf->host && leaf->takes_tls12 == takes_tls12 && strcmp(leaf->host, host) == 0;
+}
+
 /* The host's own place, or else the one that has gone unused longest. */
-static struct leaf *find_place(struct authority *authority, const char *host)
+static struct leaf *find_place(struct authority *authority, const char *host, bool takes_tls12)
 {
     struct leaf *oldest = authority->leaves;
 
     for (struct leaf *leaf = oldest; leaf < authority->leaves + CACHED_LEAVES; leaf++) {
-        if (leaf->host && strcmp(leaf->host, host) == 0)
+        if (is_for(leaf, host, takes_tls12))
             return leaf;
         if (leaf->last_use < oldest->last_use)
             oldest = leaf;
@@ -153,19 +159,21 @@ static struct leaf *find_place(struct authority *authority, const char *host)
     return oldest;
 }
 
-struct settings *authority_settings(struct authority *authority, const char *host, struct error *error)
+struct settings *authority_settings(struct authority *authority, const char *host, bool takes_tls12,
+                                    struct error *error)
 {
     if (!*host || strlen(host) > HOST_LIMIT) {
         fail(error, "a certificate needs a host of 1 to %d characters", HOST_LIMIT);
         return NULL;
     }
 
-    struct leaf *leaf = find_place(authority, host);
-    if (!leaf->host || strcmp(leaf->host, host) != 0
-        || mbedtls_x509_time_is_past(&leaf->settings->certificates.valid_to)
+    struct leaf *leaf = find_place(authority, host, takes_tls12);
+    if (!is_for(leaf, host, takes_tls12) || mbedtls_x509_time_is_past(&leaf->settings->certificates.valid_to)
         || mbedtls_x509_time_is_future(&leaf->settings->certificates.valid_from)) {
         empty_leaf(leaf);
-        *leaf = (struct leaf){copy_string(host), settings_create(MBEDTLS_SSL_IS_SERVER)};
+        *leaf = (struct leaf){copy_string(host), settings_create(MBEDTLS_SSL_IS_SERVER), takes_tls12};
+        if (takes_tls12)
+            library_keep_to_tls12(&leaf->settings->config);
         if (!issue(authority, host, leaf->settings, error)) {
             empty_leaf(leaf);
             return NULL;

@@ -69,10 +69,21 @@ int library_configure(mbedtls_ssl_config *config, int side)
 #if MBEDTLS_VERSION_MAJOR < 4
     mbedtls_ssl_conf_rng(config, fill_random, NULL);
 #endif
+#if MBEDTLS_VERSION_MAJOR == 3 && defined(MBEDTLS_SSL_TLS1_3_SIGNAL_NEW_SESSION_TICKETS_ENABLED)
+    mbedtls_ssl_conf_tls13_enable_signal_new_session_tickets(
+        config, MBEDTLS_SSL_TLS1_3_SIGNAL_NEW_SESSION_TICKETS_ENABLED);
+#endif
     return result ? result : mbedtls_ssl_conf_alpn_protocols(config, protocols);
 }
 
-bool library_asks_to_repeat(int result)
+void library_keep_to_tls12(mbedtls_ssl_config *config)
+{
+#if MBEDTLS_VERSION_MAJOR >= 3
+    mbedtls_ssl_conf_max_tls_version(config, MBEDTLS_SSL_VERSION_TLS1_2);
+#endif
+}
+
+bool library_got_ticket(int result)
 {
 #if MBEDTLS_VERSION_MAJOR >= 3
     return result == MBEDTLS_ERR_SSL_RECEIVED_NEW_SESSION_TICKET;

@@ -18,5 +18,6 @@ int library_sign(mbedtls_pk_context *key, const uint8_t hash[DIGEST_SIZE],
 
 /* TLS 1.2 or later, HTTP/1.1, and the quick curves first. `side` is MBEDTLS_SSL_IS_CLIENT or _SERVER. */
 int library_configure(mbedtls_ssl_config *config, int side);
-/* Whether a read only consumed a message of the protocol's own, and should be made again. */
-bool library_asks_to_repeat(int result);
+void library_keep_to_tls12(mbedtls_ssl_config *config);
+/* Whether a read only consumed a TLS 1.3 session ticket, and should be made again. */
+bool library_got_ticket(int result);

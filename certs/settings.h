@@ -1,12 +1,16 @@
 /* For certs/ alone: what TLS sessions share, which lives until the last of its holders lets go. */
 #pragma once
 
-#include "certs/library.h"
+#include <mbedtls/ssl_cache.h>
+
+#include "certs/resumption.h"
 #include "certs/tls.h"
 
 struct settings {
     mbedtls_ssl_config config;
-    mbedtls_x509_crt certificates; /* a server's own, or a client's roots */
+    mbedtls_x509_crt certificates;   /* a server's own, or a client's roots */
+    mbedtls_ssl_cache_context cache; /* a server's */
+    struct resumption *resumption;   /* a client's */
     size_t holders;
 };
 
@@ -16,5 +20,6 @@ struct settings *settings_hold(struct settings *settings);
 void settings_release(struct settings *settings);
 
 /* The caller holds the result. */
-struct settings *authority_settings(struct authority *authority, const char *host, struct error *error);
+struct settings *authority_settings(struct authority *authority, const char *host, bool takes_tls12,
+                                    struct error *error);
 struct settings *tls_roots_settings(struct tls_roots *roots);

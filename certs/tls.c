@@ -5,6 +5,7 @@
 
 #include <mbedtls/error.h>
 #include <mbedtls/net_sockets.h>
+#include <mbedtls/version.h>
 
 #include "certs/certificate.h"
 #include "certs/der.h"
@@ -17,6 +18,7 @@ struct tls {
     struct settings *settings;
     struct tls_transport transport;
     struct first_record first_record;
+    char *name;            /* what any other host must prove; NULL on the server side too */
     struct cursor address; /* what a numeric host must prove; else empty */
     char address_room[ADDRESS_SIZE_LIMIT];
     struct text unsent;    /* what the transport has not yet taken of the last record */
@@ -53,11 +55,34 @@ static const struct {
     {MBEDTLS_ERR_SSL_INVALID_RECORD, "what it sent is not TLS"},
 };
 
+const char *tls_library_name(void)
+{
+    return "mbedTLS " MBEDTLS_VERSION_STRING;
+}
+
+bool tls_library_has_tls13(void)
+{
+#ifdef MBEDTLS_SSL_PROTO_TLS1_3
+    return true;
+#else
+    return false;
+#endif
+}
+
+static bool has_refused_our_hello(const struct tls *tls, int result)
+{
+    return (tls->name || tls->address.size) && !tls->is_ready && !tls->has_seen_certificate
+        && result == MBEDTLS_ERR_SSL_FATAL_ALERT_MESSAGE;
+}
+
 static void explain(struct tls *tls, int result)
 {
     const char *words = NULL;
     char detail[120];
 
+    if (has_refused_our_hello(tls, result) && !tls_library_has_tls13())
+        words = "it refused TLS 1.2. It may speak only TLS 1.3, which mbedTLS " MBEDTLS_VERSION_STRING
+                " lacks; run install.sh again to build with a newer mbedTLS";
     if (tls->is_self_signed && (tls->flaws & MBEDTLS_X509_BADCERT_NOT_TRUSTED))
         words = "its certificate is self-signed; to trust it, name it in upstream.ca";
     for (size_t i = 0; !words && i < COUNT_OF(flaw_words); i++)
@@ -187,10 +212,10 @@ static struct tls *start(struct settings *settings, struct tls_transport transpo
     return tls;
 }
 
-struct tls *tls_accept(struct authority *authority, const char *host, struct tls_transport transport,
-                       struct error *error)
+struct tls *tls_accept(struct authority *authority, const char *host, bool takes_tls12,
+                       struct tls_transport transport, struct error *error)
 {
-    struct settings *settings = authority_settings(authority, host, error);
+    struct settings *settings = authority_settings(authority, host, takes_tls12, error);
 
     return settings ? start(settings, transport, error) : NULL;
 }
@@ -204,18 +229,29 @@ struct tls *tls_connect(struct tls_roots *roots, const char *host, struct tls_tr
         return NULL;
     tls->first_record.is_whole = true;
     tls->address = certificate_address(host, tls->address_room);
+    tls->name = tls->address.size ? NULL : copy_string(host);
     mbedtls_ssl_set_verify(&tls->session, check_certificate, tls);
-    if (mbedtls_ssl_set_hostname(&tls->session, tls->address.size ? NULL : host) == 0)
-        return tls;
-    fail(error, "%s cannot be named in TLS", host);
-    tls_free(tls);
-    return NULL;
+    if (mbedtls_ssl_set_hostname(&tls->session, tls->name) != 0) {
+        fail(error, "%s cannot be named in TLS", host);
+        tls_free(tls);
+        return NULL;
+    }
+    if (tls->name)
+        resumption_offer(tls->settings->resumption, tls->name, &tls->session);
+    return tls;
+}
+
+/* TLS 1.2 can resume once the handshake is done, and TLS 1.3 once a ticket has come. */
+static void note_handshake(struct tls *tls)
+{
+    if (tls->name && tls->is_ready && strcmp(mbedtls_ssl_get_version(&tls->session), "TLSv1.2") == 0)
+        resumption_save(tls->settings->resumption, tls->name, &tls->session);
 }
 
 /* mbedTLS also says that it wants to read after a message that it has passed over. More may be there. */
 static bool has_stopped_early(const struct tls *tls, int result)
 {
-    return library_asks_to_repeat(result) || (result == MBEDTLS_ERR_SSL_WANT_READ && !tls->is_waiting);
+    return library_got_ticket(result) || (result == MBEDTLS_ERR_SSL_WANT_READ && !tls->is_waiting);
 }
 
 ssize_t tls_handshake(struct tls *tls)
@@ -233,6 +269,7 @@ ssize_t tls_handshake(struct tls *tls)
     if (result == 0 && tls->address.size && !tls->has_seen_certificate)
         result = MBEDTLS_ERR_X509_CERT_VERIFY_FAILED;
     tls->is_ready = result == 0;
+    note_handshake(tls);
     return outcome(tls, result);
 }
 
@@ -247,9 +284,11 @@ ssize_t tls_read(struct tls *tls, void *bytes, size_t size)
         return 0;
     if (size == 0)
         return TLS_WAITING;
-    do
+    do {
         result = mbedtls_ssl_read(&tls->session, bytes, size);
-    while (has_stopped_early(tls, result) || (result == 0 && !tls->has_ended));
+        if (tls->name && library_got_ticket(result))
+            resumption_save(tls->settings->resumption, tls->name, &tls->session);
+    } while (has_stopped_early(tls, result) || (result == 0 && !tls->has_ended));
     tls->has_sent_close_notify = result == MBEDTLS_ERR_SSL_PEER_CLOSE_NOTIFY;
     return tls->has_sent_close_notify ? 0 : outcome(tls, result ? result : MBEDTLS_ERR_SSL_CONN_EOF);
 }
@@ -286,6 +325,10 @@ void tls_free(struct tls *tls)
 {
     if (!tls)
         return;
+    /* The session that we offered may be why the handshake failed. */
+    if (tls->name && !tls->is_ready && tls->failure[0])
+        resumption_forget(tls->settings->resumption, tls->name);
+    free(tls->name);
     mbedtls_ssl_free(&tls->session);
     settings_release(tls->settings);
     text_free(&tls->first_record.bytes);

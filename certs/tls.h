@@ -30,12 +30,18 @@ const char *tls_platform_roots_path(void);
 /* SSL_CERT_FILE, or else that. */
 const char *tls_system_roots_path(void);
 
+/* Of the mbedTLS that this was built with: "mbedTLS 3.6.8". */
+const char *tls_library_name(void);
+bool tls_library_has_tls13(void);
+
 struct tls;
 
-/* The server side, with a certificate for `host`, a name or an address. Certificates are cached. */
-struct tls *tls_accept(struct authority *authority, const char *host, struct tls_transport transport,
-                       struct error *error);
-/* The client side. The handshake fails unless the peer proves that it is `host`, a name or an address. */
+/* The server side, with a certificate for `host`, a name or an address. Certificates are cached.
+ * A client that `takes_tls12` gets that: only there does a resumed session need no work on a curve. */
+struct tls *tls_accept(struct authority *authority, const char *host, bool takes_tls12,
+                       struct tls_transport transport, struct error *error);
+/* The client side. The handshake fails unless the peer proves that it is `host`, a name or an address, or
+ * resumes a session in which it proved that name against the same roots. */
 struct tls *tls_connect(struct tls_roots *roots, const char *host, struct tls_transport transport,
                         struct error *error);
 

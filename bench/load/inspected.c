@@ -88,7 +88,7 @@ static void start_origin(void (*respond)(struct tls *))
     if (fork() != 0)
         return;
     peer = origin_accept(listener);
-    struct tls *tls = tls_accept(origin_authority(), ORIGIN_HOST, transport, &error);
+    struct tls *tls = tls_accept(origin_authority(), ORIGIN_HOST, false, transport, &error);
     require(tls && tls_handshake(tls) == 0, "the origin's handshake failed");
     read_paragraph(tls);
     respond(tls);

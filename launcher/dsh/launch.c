@@ -99,6 +99,8 @@ static bool prepare_profile(struct boot *boot, struct run_request *request, stru
         return false;
     build_layer(boot, request);
     add_environment(launch, request);
+    if (launch->choices->model.label)
+        request->proxy.model_url = model_url(&launch->choices->model);
     if (!settings_check_pass(boot, request, error))
         return false;
     return earlier_sessions_move(boot, error);

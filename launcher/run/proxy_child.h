@@ -12,6 +12,7 @@ struct proxy_request {
     const char *log;       /* NULL for a new one in the state folder */
     const char *rules;     /* a second allowlist document, for the chosen model and search */
     const char *model;     /* for the log */
+    const char *model_url; /* the proxy connects there ahead of dsh; or NULL */
     const char *search;    /* the URL that dsh searches at, for the preset search-results; or NULL */
     bool only_rules;       /* nothing is allowed but what `rules` allows */
     bool explains;         /* a denial is explained inside the tunnel */

@@ -16,7 +16,7 @@ static const struct rule {
 } rules[] = {
     /* The proxy serves until the launcher closes the channel. See proxy/cli/launcher_link.h. */
     {LAUNCHER_TO_PROXY, MESSAGE_SETUP,
-     "[sockets:texts] [ssh_agent] "
+     "[sockets:texts] [ssh_agent] [model_url] "
      "[allowlist] [rules] [log] [project] [workspace] [model] [reload:flag] [explain:flag] [credential:flag] "
      "[ask:flag] [console:flag] [ui_title] [ui_note] [search] [only_rules:flag] [ui_port:count] "
      "[local_servers:flag] [roots] [registries:texts] [replaced:texts]"},

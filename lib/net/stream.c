@@ -17,7 +17,7 @@ struct handshake {
     struct tls_roots *const *roots;
     char *host;
     struct event *turn;
-    bool is_queued;
+    bool takes_tls12, is_queued;
 };
 
 struct stream {
@@ -168,7 +168,7 @@ static void on_turn(evutil_socket_t fd, short what, void *owner)
 
     if (!stream->tls) {
         stream->tls = handshake->authority
-            ? tls_accept(handshake->authority, handshake->host, transport, &error)
+            ? tls_accept(handshake->authority, handshake->host, handshake->takes_tls12, transport, &error)
             : tls_connect(*handshake->roots, handshake->host, transport, &error);
         /* That may have signed a certificate, or read the roots, which is work enough for one turn. */
         if (stream->tls) {
@@ -354,6 +354,12 @@ bool stream_is_write_closed(const struct stream *stream)
     return stream->is_write_closed;
 }
 
+bool stream_is_idle(const struct stream *stream)
+{
+    return !stream->has_ended && !stream->is_write_closed && !stream->wants_end
+        && !byte_queue_size(&stream->input) && !stream_backlog(stream);
+}
+
 void stream_pipe(struct stream *from, struct stream *to)
 {
     struct cursor input = stream_input(from);
@@ -374,9 +380,11 @@ static void start_tls(struct stream *stream, struct handshake handshake)
     join_line(stream);
 }
 
-void stream_accept_tls(struct stream *stream, struct authority *authority, const char *host)
+void stream_accept_tls(struct stream *stream, struct authority *authority, const char *host, bool takes_tls12)
 {
-    start_tls(stream, (struct handshake){.authority = authority, .host = copy_string(host)});
+    start_tls(
+        stream,
+        (struct handshake){.authority = authority, .host = copy_string(host), .takes_tls12 = takes_tls12});
 }
 
 void stream_connect_tls(struct stream *stream, struct tls_roots *const *roots, const char *host)

@@ -22,7 +22,7 @@ struct traffic {
 /* Takes over a connected, non-blocking socket. */
 struct stream *stream_open(struct event_base *loop, int fd);
 void stream_watch(struct stream *stream, void (*on_change)(void *owner), void *owner);
-/* From now on, adds what the socket carries to `traffic`. */
+/* From now on, adds what the socket carries to `traffic`, unless that is NULL. */
 void stream_count_into(struct stream *stream, struct traffic *traffic);
 /* Closes at once. NULL is fine. */
 void stream_free(struct stream *stream);
@@ -50,13 +50,16 @@ bool stream_has_room(struct stream *stream);
 void stream_end(struct stream *stream);
 /* The peer takes no more, and writes are dropped. What it sent before can still be read. */
 bool stream_is_write_closed(const struct stream *stream);
+/* Open both ways, with nothing waiting in either. */
+bool stream_is_idle(const struct stream *stream);
 /* Moves input from one stream to the other, as far as its backlog allows. */
 void stream_pipe(struct stream *from, struct stream *to);
 
 /* Start TLS, with the unconsumed input as its first bytes; nothing written is sent before the handshake is
  * done. A failed handshake ends the stream. Handshakes take turns, one step for each turn of the loop, so
  * that a burst of them does not hold up other streams. `*roots` is read when that turn comes. */
-void stream_accept_tls(struct stream *stream, struct authority *authority, const char *host);
+void stream_accept_tls(struct stream *stream, struct authority *authority, const char *host,
+                       bool takes_tls12);
 void stream_connect_tls(struct stream *stream, struct tls_roots *const *roots, const char *host);
 /* True once a handshake has succeeded. */
 bool stream_is_secure(const struct stream *stream);

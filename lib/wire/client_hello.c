@@ -10,7 +10,10 @@ enum {
     VERSION_AND_RANDOM_SIZE = 2 + 32,
     EXTENSION_SERVER_NAME = 0,
     EXTENSION_PROTOCOLS = 16,
+    EXTENSION_VERSIONS = 43,
     NAME_TYPE_HOST = 0,
+    VERSION_1_2 = 0x0303,
+    ECDHE_ECDSA_WITH_AES_128_GCM = 0xc02b,
 };
 
 /* RFC 6066 section 3. Fails unless the list holds exactly one host name. */
@@ -40,6 +43,22 @@ static bool offers_only_http2(struct cursor extension)
     return offers_http2;
 }
 
+static bool lists(struct cursor list, uint16_t wanted)
+{
+    for (uint16_t item; cursor_take_u16(&list, &item);)
+        if (item == wanted)
+            return true;
+    return false;
+}
+
+/* RFC 8446 section 4.2.1. */
+static bool offers_tls12(struct cursor extension)
+{
+    struct cursor list;
+
+    return cursor_take_vector(&extension, 1, &list) && lists(list, VERSION_1_2);
+}
+
 static bool read_extensions(struct cursor extensions, struct client_hello *hello)
 {
     while (!cursor_is_empty(&extensions)) {
@@ -50,6 +69,8 @@ static bool read_extensions(struct cursor extensions, struct client_hello *hello
             return false;
         if (type == EXTENSION_PROTOCOLS)
             hello->needs_http2 = offers_only_http2(extension);
+        if (type == EXTENSION_VERSIONS)
+            hello->takes_tls12 &= offers_tls12(extension);
         if (type != EXTENSION_SERVER_NAME)
             continue;
         if (hello->has_name || !read_server_name(extension, &hello->name))
@@ -63,10 +84,13 @@ static bool read_hello(struct cursor body, struct client_hello *hello)
 {
     struct cursor random, session, ciphers, compression, extensions = {0};
 
-    return cursor_take(&body, VERSION_AND_RANDOM_SIZE, &random) && cursor_take_vector(&body, 1, &session)
-        && cursor_take_vector(&body, 2, &ciphers) && cursor_take_vector(&body, 1, &compression)
-        && (cursor_is_empty(&body) || cursor_take_vector(&body, 2, &extensions)) && cursor_is_empty(&body)
-        && read_extensions(extensions, hello);
+    bool is_whole = cursor_take(&body, VERSION_AND_RANDOM_SIZE, &random)
+        && cursor_take_vector(&body, 1, &session) && cursor_take_vector(&body, 2, &ciphers)
+        && cursor_take_vector(&body, 1, &compression)
+        && (cursor_is_empty(&body) || cursor_take_vector(&body, 2, &extensions)) && cursor_is_empty(&body);
+
+    hello->takes_tls12 = is_whole && lists(ciphers, ECDHE_ECDSA_WITH_AES_128_GCM);
+    return is_whole && read_extensions(extensions, hello);
 }
 
 /* RFC 8446 section 4. Nothing may share a record with the hello. */

@@ -10,6 +10,7 @@ struct client_hello {
     bool has_name;
     struct host name;
     bool needs_http2; /* it offers that, and no earlier HTTP */
+    bool takes_tls12; /* it offers that, with ECDHE, ECDSA and AES-GCM */
 };
 
 /* Fails unless the bytes could name only this host to any server. */

@@ -237,6 +237,7 @@ static struct server_settings read_setup(const cJSON *setup, const struct places
                   .binds_presets = true},
         .search = json_string(setup, "search"),
         .user_roots = json_string(setup, "roots"),
+        .model_url = json_string(setup, "model_url"),
         .reloads = json_flag(setup, "reload"),
         .run = {.path = json_string(setup, "log"),
                 .workspace = json_string(setup, "workspace"),

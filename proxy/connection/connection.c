@@ -39,6 +39,8 @@ static void end_business(struct connection *connection)
 {
     inspection_end(connection->inspection);
     research_end(connection->research);
+    if (connection->forwarder && connection->session && !connection->session->upstream)
+        connection->session->upstream = forwarder_take_upstream(connection->forwarder);
     forwarder_free(connection->forwarder);
     relay_free(connection->relay);
     session_end(connection->session);
@@ -244,6 +246,12 @@ void connection_close_client(struct server *server, struct stream *client)
     connection_close(create(server, client));
 }
 
+/* It has a connection from the pool, and the new rules would pass the client's bytes into that unread. */
+static bool would_relay_into_tls(const struct session *session)
+{
+    return session->upstream && stream_has_tls(session->upstream) && !tunnel_must_be_read(session);
+}
+
 void connection_reconsider(struct connection *connection)
 {
     struct session *session = connection->session;
@@ -251,7 +259,7 @@ void connection_reconsider(struct connection *connection)
 
     if (!session)
         return;
-    if (!session_reconsider(session)) {
+    if (!session_reconsider(session) || would_relay_into_tls(session)) {
         connection_free(connection);
     } else if (is_unread && tunnel_must_be_read(session)) {
         session_overrule(session, REASON_NOW_INSPECTED,

@@ -99,9 +99,13 @@ static void adopt_upstream(struct connection *connection, bool uses_tls)
 
     if (!session || !session->upstream)
         return;
-    if (uses_tls)
+    if (uses_tls && !stream_has_tls(session->upstream))
         stream_connect_tls(session->upstream, &connection->server->roots, session->target.host.name);
-    forwarder_set_upstream(connection->forwarder, session->upstream);
+    /* It came from the pool before the client showed that it speaks no TLS. */
+    if (!uses_tls && stream_has_tls(session->upstream))
+        stream_free(session->upstream);
+    else
+        forwarder_set_upstream(connection->forwarder, session->upstream);
     session->upstream = NULL;
 }
 
@@ -115,7 +119,9 @@ static bool have_upstream(struct connection *connection, bool uses_tls)
 
     struct stream *upstream = forwarder_upstream(connection->forwarder);
     if (!upstream) {
-        session_reach(session, !uses_tls && (!connection->is_tunnel || session->target.port == 80));
+        bool is_plain_http = !connection->is_tunnel || session->target.port == 80;
+
+        session_reach(session, uses_tls ? PURPOSE_TLS : is_plain_http ? PURPOSE_PLAIN_HTTP : PURPOSE_BYTES);
     } else if (!uses_tls || stream_is_secure(upstream)) {
         connection_clear_deadline(connection);
         return true;
@@ -183,6 +189,20 @@ static void declare_json(struct http_head *request)
         http_head_set(request, "Content-Type", cursor_of("application/json"));
 }
 
+/* NTLM and Negotiate. */
+static bool signs_connection_in(const struct http_head *request)
+{
+    for (const struct http_header *header = request->headers; header < request->headers + request->count;
+         header++) {
+        struct cursor value = header->value;
+
+        if (cursor_equals_any_case(header->name, "authorization")
+            && (cursor_skip_any_case(&value, "NTLM") || cursor_skip_any_case(&value, "Negotiate")))
+            return true;
+    }
+    return false;
+}
+
 static void forward(struct connection *connection, struct http_head *request, const struct aim *aim,
                     const struct binding *binding, struct credentials *credentials)
 {
@@ -209,6 +229,10 @@ static void forward(struct connection *connection, struct http_head *request, co
         declare_json(request);
     if (proxy_credential.size)
         credentials_add_for_proxy(credentials, text_cursor(&proxy_credential));
+
+    if (signs_connection_in(request))
+        session_note_sign_in(connection->session);
+    session_use_upstream(connection->session);
 
     /* A client that awaits the host's own leave to upload gets it, unless there is JSON to look at first. */
     bool is_whole = inspection_needs_whole_body(connection->inspection);
@@ -377,6 +401,11 @@ static void on_reply(void *connection, struct cursor content, bool is_last)
     research_read_reply(((struct connection *)connection)->research, content, is_last);
 }
 
+static void on_upstream_idle(void *connection, unsigned seconds)
+{
+    session_rest_upstream(((struct connection *)connection)->session, seconds);
+}
+
 static void on_end(void *connection)
 {
     connection_close(connection);
@@ -384,8 +413,9 @@ static void on_end(void *connection)
 
 void request_start_forwarding(struct connection *connection)
 {
-    static const struct forwarder_hooks hooks = {on_request,  on_end,   on_content, on_body,   on_release,
-                                                 on_response, on_fault, on_reply,   on_failure};
+    static const struct forwarder_hooks hooks = {on_request, on_end,          on_content, on_body,
+                                                 on_release, on_response,     on_fault,   on_reply,
+                                                 on_failure, on_upstream_idle};
     struct server *server = connection->server;
 
     connection->forwarder =

@@ -186,7 +186,10 @@ void tunnel_open(struct connection *connection)
     } else if (session_is_busy(session)) {
         return;
     } else if (!session->refusal && !session->upstream) {
-        session_reach(session, session->target.port == PORT_HTTP);
+        session_reach(session,
+                      session->target.port == PORT_HTTP  ? PURPOSE_PLAIN_HTTP
+                          : tunnel_must_be_read(session) ? PURPOSE_TLS
+                                                         : PURPOSE_BYTES);
     } else if (session->refusal && connection->role == ROLE_PROXY && answers_here) {
         connection_refuse(connection, session->refusal->status, session->refusal->message.text);
     } else {
@@ -238,7 +241,7 @@ static void meet_tls(struct connection *connection)
         const char *unnamed = connection->role == ROLE_LOCAL ? "127.0.0.1" : target->name;
 
         stream_accept_tls(connection->client, connection->server->settings.authority,
-                          hello.has_name ? hello.name.name : unnamed);
+                          hello.has_name ? hello.name.name : unnamed, hello.takes_tls12);
         request_start_forwarding(connection);
     }
 }

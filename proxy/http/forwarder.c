@@ -387,6 +387,8 @@ static void finish_exchange(struct forwarder *forwarder)
     bool upstream_is_gone = stream_is_write_closed(upstream) || stream_has_ended(upstream);
     bool client_is_spent = stream_has_ended(forwarder->client) && stream_backlog(upstream) == 0;
 
+    if (is_sent && !exchange->response.upstream_closes && forwarder->hooks->on_upstream_idle)
+        forwarder->hooks->on_upstream_idle(forwarder->owner, exchange->response.keep_alive_seconds);
     if (is_sent && !exchange->response.closes) {
         clear_exchange(exchange);
         forwarder->stage = READING_HEAD;
@@ -486,6 +488,14 @@ void forwarder_set_upstream(struct forwarder *forwarder, struct stream *upstream
     forwarder->upstream_was_used = false;
     if (upstream)
         stream_watch(upstream, advance, forwarder);
+}
+
+struct stream *forwarder_take_upstream(struct forwarder *forwarder)
+{
+    struct stream *upstream = forwarder->upstream;
+
+    forwarder->upstream = NULL;
+    return upstream;
 }
 
 struct stream *forwarder_upstream(const struct forwarder *forwarder)

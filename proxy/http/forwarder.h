@@ -33,6 +33,8 @@ struct forwarder_hooks {
     void (*on_reply)(void *owner, struct cursor content, bool is_last);
     /* The host gave no usable answer, so the client gets 502. */
     void (*on_failure)(void *owner, const char *cause);
+    /* The upstream has the whole request, has answered in full, and stays open: for so long, unless 0. */
+    void (*on_upstream_idle)(void *owner, unsigned seconds);
 };
 
 /* The client stays the owner's. `timeout_ms` is how long it may take over a head. */
@@ -44,6 +46,8 @@ void forwarder_wake(struct forwarder *forwarder);
 
 /* Takes over an upstream, or NULL, and closes the one before. Not while a request is being forwarded. */
 void forwarder_set_upstream(struct forwarder *forwarder, struct stream *upstream);
+/* Gives it back, whatever state it is in; or NULL. Only forwarder_free() may follow. */
+struct stream *forwarder_take_upstream(struct forwarder *forwarder);
 /* NULL again once it has closed between requests. */
 struct stream *forwarder_upstream(const struct forwarder *forwarder);
 

@@ -15,6 +15,18 @@ bool message_closes(const struct http_head *head)
     return head->is_version_1_0 || http_head_lists(head, "connection", cursor_of("close"));
 }
 
+unsigned message_keep_alive_seconds(const struct http_head *head)
+{
+    const struct cursor *header = http_head_find(head, "keep-alive");
+    struct cursor rest = header ? *header : cursor_of(""), before;
+    uint64_t seconds;
+
+    return cursor_take_until(&rest, "timeout=", &before)
+            && cursor_to_number(cursor_take_while(&rest, byte_is_digit), 10, UINT16_MAX, &seconds)
+        ? (unsigned)seconds
+        : 0;
+}
+
 bool message_upgrades_to_websocket(const struct http_head *head)
 {
     return http_head_lists(head, "upgrade", cursor_of("websocket"))

@@ -7,6 +7,8 @@
 
 /* Whether the sender will close after this message. */
 bool message_closes(const struct http_head *head);
+/* The timeout in its Keep-Alive header, or 0. */
+unsigned message_keep_alive_seconds(const struct http_head *head);
 bool message_upgrades_to_websocket(const struct http_head *head);
 /* Removes the headers that are about one connection, RFC 9110 section 7.6.1, but for the framing. */
 void message_remove_hop_headers(struct http_head *head);

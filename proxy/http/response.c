@@ -35,10 +35,10 @@ static bool check_head(struct response *response, const struct http_head *head, 
                 "its answer is compressed though we asked otherwise, so a key in it could not be masked");
 }
 
-static void rewrite_final_head(struct response *response, struct http_head *head, bool upstream_closes)
+static void rewrite_final_head(struct response *response, struct http_head *head)
 {
     response->has_begun = true;
-    response->closes |= upstream_closes || response->body.framing == FRAMING_UNTIL_CLOSE;
+    response->closes |= response->upstream_closes;
     response->stage = head->status == 101 ? RESPONSE_WEBSOCKET : RESPONSE_BODY;
     if (response->stage == RESPONSE_WEBSOCKET)
         message_add_websocket_upgrade(head);
@@ -60,10 +60,11 @@ static bool pass_head(struct response *response)
     if (result != PARSE_DONE || !check_head(response, &head, &response->failure))
         return give_up(response);
 
-    bool upstream_closes = message_closes(&head);
+    response->upstream_closes = message_closes(&head) || response->body.framing == FRAMING_UNTIL_CLOSE;
+    response->keep_alive_seconds = message_keep_alive_seconds(&head);
     message_remove_hop_headers(&head);
     if (head.status >= 200 || head.status == 101)
-        rewrite_final_head(response, &head, upstream_closes);
+        rewrite_final_head(response, &head);
     if (response->on_head)
         response->on_head(response->owner, &head);
     if (response->has_begun || !response->client_is_version_1_0)

@@ -16,7 +16,9 @@ struct response {
     void *owner;
 
     enum { RESPONSE_HEAD, RESPONSE_BODY, RESPONSE_WEBSOCKET, RESPONSE_DONE, RESPONSE_FAILED } stage;
-    bool closes;    /* no request may follow; set it beforehand where the client asked for that */
+    bool closes; /* no request may follow; set it beforehand where the client asked for that */
+    bool upstream_closes;
+    unsigned keep_alive_seconds; /* how long the upstream says that it waits for another; else 0 */
     bool has_begun; /* the client has the final head, so a failure can only be shown by closing */
     struct error failure;
 

@@ -12,8 +12,10 @@
 #include "proxy/connection/recheck.h"
 #include "proxy/inspect/workspace_secrets.h"
 #include "proxy/server/reloader.h"
+#include "proxy/session/preconnect.h"
 #include "proxy/session/questions.h"
 #include "proxy/session/refusal_notes.h"
+#include "proxy/session/upstream_pool.h"
 #include "proxy/session/waits.h"
 
 enum { MOST_DESCRIPTORS = 128 * 1024, DESCRIPTORS_FOR_FILES = 16 };
@@ -67,6 +69,9 @@ enum adoption server_adopt_rules(struct server *server, struct policy **policy, 
 
     if (result != ADOPTION_DONE)
         return result;
+    server->reload_count++;
+    preconnect_stop(server);
+    upstream_pool_clear(server->upstream_pool);
     questions_reconsider(server->questions);
     if (policy_allows_search_results(server->policy))
         questions_release_results(server->questions);
@@ -166,6 +171,7 @@ struct server *server_open(const struct server_settings *settings, struct error 
     server->log_turn = evtimer_new(loop, on_log_turn, server);
     server->recheck = recheck_create(server);
     server->resolver = resolver_create(loop, NULL, 0);
+    server->upstream_pool = upstream_pool_create(loop);
     server->questions = questions_create(server);
     server->waits = waits_create();
     server->reloader = settings->reloads ? reloader_create(server) : NULL;
@@ -180,6 +186,7 @@ struct server *server_open(const struct server_settings *settings, struct error 
 void server_run(struct server *server)
 {
     tell_user_never_waits = true;
+    preconnect_start(server);
     event_base_dispatch(server->loop);
 }
 
@@ -190,6 +197,7 @@ void server_stop(struct server *server)
 
 bool server_close(struct server *server, struct error *error)
 {
+    preconnect_stop(server);
     box_network_finish(server);
     while (!LIST_EMPTY(&server->listeners))
         listener_free(LIST_FIRST(&server->listeners));
@@ -200,6 +208,7 @@ bool server_close(struct server *server, struct error *error)
     reloader_free(server->reloader);
     questions_free(server->questions);
     waits_free(server->waits);
+    upstream_pool_free(server->upstream_pool);
     resolver_free(server->resolver);
     tls_roots_free(server->roots);
     policy_free(server->policy);

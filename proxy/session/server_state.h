@@ -23,6 +23,7 @@ struct server_settings {
     const char *user_roots;  /* PEM that the user's tools trust, or NULL */
     const char *secret;      /* what placeholders and the proxy credential are derived from */
     const char *search;      /* the URL that dsh searches at, or NULL */
+    const char *model_url;   /* NULL unless dsh is about to start; see preconnect.h */
     bool demands_credential; /* of clients of ROLE_PROXY */
     bool explains_in_tunnel; /* for clients that drop the body of a refused CONNECT */
     bool asks;               /* about unlisted hosts */
@@ -47,7 +48,10 @@ struct server {
     struct tls_roots *roots; /* the same */
     struct log *log;
     struct event *log_turn; /* fire it after holding a record: it has the log settled */
+    uint32_t reload_count;
     struct resolver *resolver;
+    struct upstream_pool *upstream_pool;
+    struct preconnect *preconnect;
     struct questions *questions;
     struct waits *waits;
     struct reloader *reloader;

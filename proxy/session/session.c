@@ -7,6 +7,7 @@
 #include "lib/keys/placeholders.h"
 #include "lib/net/timer.h"
 #include "proxy/session/upstream_connect.h"
+#include "proxy/session/upstream_pool.h"
 
 static bool is_unlisted(struct decision decision)
 {
@@ -158,6 +159,39 @@ struct session *session_begin(struct server *server, struct provenance from, con
     return session;
 }
 
+bool session_is_under_current_rules(const struct session *session)
+{
+    return session->reload_count == session->server->reload_count;
+}
+
+void session_use_upstream(struct session *session)
+{
+    session->good_until = 0;
+}
+
+/* A request that crosses the host's close is lost, so we give up before the host does. */
+void session_rest_upstream(struct session *session, unsigned seconds)
+{
+    session->good_until =
+        time(NULL) + (seconds && seconds <= UPSTREAM_IDLE_SECONDS ? seconds - 1 : UPSTREAM_IDLE_SECONDS);
+}
+
+void session_note_sign_in(struct session *session)
+{
+    session->is_signed_in = true;
+}
+
+static void leave_upstream(struct session *session)
+{
+    if (session->upstream && !session->refusal && !session->is_signed_in
+        && session_is_under_current_rules(session))
+        upstream_pool_put(session->server->upstream_pool,
+                          (struct idle_upstream){session->upstream, session->target, session->from.source,
+                                                 session->address, session->good_until});
+    else
+        stream_free(session->upstream);
+}
+
 void session_end(struct session *session)
 {
     if (!session)
@@ -167,7 +201,7 @@ void session_end(struct session *session)
                      NULL);
     questions_stop_waiting(&session->waiter);
     upstream_connect_free(session->connector);
-    stream_free(session->upstream);
+    leave_upstream(session);
     write_close(session);
     free(session->refusal);
     free(session);
@@ -234,6 +268,15 @@ static void stop_reaching(struct session *session)
     session->connector = NULL;
 }
 
+static void set_upstream(struct session *session, struct stream *stream, const struct address *address)
+{
+    session->upstream = stream;
+    session->is_connected = true;
+    session->address = *address;
+    session->traffic.received += stream_input(stream).size;
+    stream_count_into(stream, &session->traffic);
+}
+
 static void on_upstream_connect_done(void *owner, struct stream *stream, const struct address *address,
                                      unsigned status, const char *failure)
 {
@@ -245,17 +288,34 @@ static void on_upstream_connect_done(void *owner, struct stream *stream, const s
     } else if (failure) {
         session_fail(session, status, failure);
     } else if (stream) {
-        session->upstream = stream;
-        session->is_connected = true;
-        session->address = *address;
-        session->traffic.received += stream_input(stream).size;
-        stream_count_into(stream, &session->traffic);
+        set_upstream(session, stream, address);
+        session_rest_upstream(session, 0);
     }
     timer_fire(session->change);
 }
 
-void session_reach(struct session *session, bool for_plain_http)
+/* Returns false if the pool has nothing. It holds only what was dialled under these rules, so the way to the
+ * host is the same, and so are the verdicts on its address and aliases. */
+static bool reach_through_pool(struct session *session)
 {
+    struct idle_upstream idle =
+        upstream_pool_take(session->server->upstream_pool, &session->target, session->from.source);
+
+    if (!idle.stream)
+        return false;
+    if (is_logged(session)) {
+        set_upstream(session, idle.stream, &idle.address);
+        session->good_until = idle.good_until;
+    } else {
+        stream_free(idle.stream);
+    }
+    timer_fire(session->change);
+    return true;
+}
+
+void session_reach(struct session *session, enum purpose purpose)
+{
+    bool for_plain_http = purpose == PURPOSE_PLAIN_HTTP;
     struct server *server = session->server;
     const struct rule *rule = decide(session).rule;
     const struct endpoint *proxy = server_company_proxy(server);
@@ -272,7 +332,9 @@ void session_reach(struct session *session, bool for_plain_http)
         plan.first_hop = *proxy;
         plan.beyond = for_plain_http ? NULL : &session->target;
     }
-    session->connector = upstream_connect_start(server, &plan);
+    session->reload_count = server->reload_count;
+    if (purpose != PURPOSE_TLS || !reach_through_pool(session))
+        session->connector = upstream_connect_start(server, &plan);
 }
 
 void session_check_name(struct session *session, const struct host *name, const char *via)

@@ -3,6 +3,8 @@
  * A finding that comes after bytes were exchanged closes the id, and goes under a new one. */
 #pragma once
 
+#include <time.h>
+
 #include "lib/net/stream.h"
 #include "proxy/session/explanation.h"
 #include "proxy/session/questions.h"
@@ -13,7 +15,7 @@ struct provenance {
     bool is_offline; /* nothing is allowed it */
 };
 
-/* Others only read it, but for taking `upstream` and setting `is_relayed`. */
+/* Others only read it, but for taking `upstream`, giving it back, and setting `is_relayed`. */
 struct session {
     struct server *server;
     uint64_t id, started_ms;
@@ -34,6 +36,9 @@ struct session {
     bool is_connected;
     bool is_relayed;        /* the client's bytes pass unread */
     struct address address; /* of the hop, once connected */
+    bool is_signed_in;      /* the host may take its connection, and not each request, for the user */
+    uint32_t reload_count;  /* the server's, when the host was reached */
+    time_t good_until;      /* for another session to use the connection; 0 during a request */
     struct traffic traffic;
 
     struct event *change;
@@ -43,14 +48,29 @@ struct session {
  * session stops being busy. */
 struct session *session_begin(struct server *server, struct provenance from, const struct endpoint *target,
                               const char *via, struct event *change);
-/* Logs `close`. Whatever counts into its traffic must be gone. NULL is fine. */
+/* Logs `close`, and leaves `upstream` in the pool if it is fit for that. Whatever else counts into its
+ * traffic must be gone. NULL is fine. */
 void session_end(struct session *session);
 
 /* Waiting for the user or the host. */
 bool session_is_busy(const struct session *session);
-/* Only while it has no refusal. Ends with `upstream` or `refusal` set. For plain HTTP, a company proxy is not
- * asked for a tunnel. */
-void session_reach(struct session *session, bool for_plain_http);
+
+enum purpose {
+    PURPOSE_BYTES,
+    PURPOSE_PLAIN_HTTP, /* a company proxy is not asked for a tunnel */
+    PURPOSE_TLS,        /* the stream may come from the pool, and then has TLS already */
+};
+
+/* Only while it has no refusal. Ends with `upstream` or `refusal` set. */
+void session_reach(struct session *session, enum purpose purpose);
+/* Whether the rules have not changed since then. */
+bool session_is_under_current_rules(const struct session *session);
+/* A request goes to the host. */
+void session_use_upstream(struct session *session);
+/* It is over. `seconds`, unless 0, is how long the host says that it waits for another. */
+void session_rest_upstream(struct session *session, unsigned seconds);
+/* Keeps the connection from other sessions. */
+void session_note_sign_in(struct session *session);
 /* The host turned out to be unusable. */
 void session_fail(struct session *session, unsigned status, const char *cause);
 

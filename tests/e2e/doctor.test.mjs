@@ -4,6 +4,7 @@ import test from 'node:test';
 import { createAuthority } from './support/certificates.mjs';
 import { startDns } from './support/dns.mjs';
 import { freePort, startHttpOrigin } from './support/origins.mjs';
+import { HAS_TLS_1_3 } from './support/tls-library.mjs';
 import { createUser } from './support/user.mjs';
 
 const ANTHROPIC = ['--model', 'anthropic/some'];
@@ -39,7 +40,9 @@ test('a sound machine is ready, and the model is asked only for its list, with n
   for (const subject of ['folders', 'sandbox', 'Node', 'dsh', 'ports', 'allowlist', 'model', 'route']) {
     assert.match(stdout, new RegExp(`^ok +${subject} `, 'm'));
   }
-  assert.match(stdout, /^warn +search .*\n +-> .*--set-key BRAVE_SEARCH_API_KEY\n\nReady, with 1 warning/m);
+  assert.match(stdout, /^warn +search .*\n +-> .*--set-key BRAVE_SEARCH_API_KEY\n\nReady, with [12] warning/m);
+  const tls = HAS_TLS_1_3 ? /^ok +TLS +mbedTLS [34]\S+, with TLS 1\.3$/m : /^warn +TLS +mbedTLS 2\S+ has no TLS 1\.3.*\n +-> run install/m;
+  assert.match(stdout, tls);
   assert.deepEqual(
     model.requests.map(({ method, url }) => `${method} ${url}`),
     ['GET /v1/models'],

@@ -76,7 +76,7 @@ stage_portable() {
     build_sanitized portable -DCMAKE_C_COMPILER=clang -DAIRLOCK_SPLICE=OFF -DCMAKE_PREFIX_PATH="$tools/mbedtls"
     run_unit_tests portable
     set --
-    for name in clients confinement forwarding hello inspection key-echo memory patience trap tunnels; do
+    for name in clients confinement forwarding hello inspection key-echo memory patience reuse trap tunnels; do
         set -- "$@" "tests/e2e/proxy-$name.test.mjs"
     done
     run_node_tests portable "$@"

@@ -52,8 +52,8 @@ static void pair_open(struct pair *pair, struct tls_roots *trusted, const char *
                           {.peer = &pair->client, .most_at_once = SIZE_MAX}};
     pair->client.tls =
         tls_connect(trusted, expected, (struct tls_transport){receive, send_to_peer, &pair->client}, NULL);
-    pair->server.tls =
-        tls_accept(authority, served, (struct tls_transport){receive, send_to_peer, &pair->server}, NULL);
+    pair->server.tls = tls_accept(authority, served, false,
+                                  (struct tls_transport){receive, send_to_peer, &pair->server}, NULL);
     assert_true(pair->client.tls && pair->server.tls);
 }
 
@@ -126,7 +126,7 @@ static int write_ticket(void *owner, const mbedtls_ssl_session *session, unsigne
 
 static void an_answer_behind_a_session_ticket_is_read_though_a_write_is_stuck(void **state)
 {
-    struct settings *server = authority_settings(authority, "tickets.example", NULL);
+    struct settings *server = authority_settings(authority, "tickets.example", false, NULL);
 
     mbedtls_ssl_conf_session_tickets_cb(&server->config, write_ticket, NULL, NULL);
     for (ssize_t trouble = TLS_FAILED; trouble <= TLS_WAITING; trouble++) {
@@ -210,7 +210,7 @@ static void bytes_that_are_not_tls_fail_with_a_cause(void **state)
 
 static void leaves_are_cached_up_to_a_limit_and_outlive_their_place(void **state)
 {
-    struct settings *first = authority_settings(authority, "first.example", NULL), *again;
+    struct settings *first = authority_settings(authority, "first.example", false, NULL), *again;
     struct pair pair;
 
     pair_open(&pair, roots, "first.example", "first.example");
@@ -219,9 +219,9 @@ static void leaves_are_cached_up_to_a_limit_and_outlive_their_place(void **state
         char host[32];
 
         snprintf(host, sizeof host, "host-%d.example", i);
-        settings_release(authority_settings(authority, host, NULL));
+        settings_release(authority_settings(authority, host, false, NULL));
     }
-    again = authority_settings(authority, "first.example", NULL);
+    again = authority_settings(authority, "first.example", false, NULL);
     assert_ptr_not_equal(first, again);
     settings_release(first);
     settings_release(again);

@@ -1,6 +1,7 @@
 #include <errno.h>
 #include <unistd.h>
 
+#include "certs/tls.h"
 #include "launcher/checks/doctor/steps.h"
 #include "launcher/dsh/install.h"
 #include "launcher/dsh/launch.h"
@@ -131,6 +132,18 @@ bool check_dsh(struct doctor *doctor, struct findings *findings)
     install_free(&install);
     free(caveat);
     return would_start;
+}
+
+bool check_tls(struct doctor *doctor, struct findings *findings)
+{
+    if (tls_library_has_tls13())
+        findings_add(findings, HEALTH_GOOD, NULL, "%s, with TLS 1.3", tls_library_name());
+    else
+        findings_add(findings, HEALTH_WARNING,
+                     "run install.sh again, which builds with a newer mbedTLS if it can get one",
+                     "%s has no TLS 1.3, so a model or search host that speaks nothing else cannot be used",
+                     tls_library_name());
+    return true;
 }
 
 bool check_ports(struct doctor *doctor, struct findings *findings)

@@ -17,7 +17,7 @@ struct doctor {
 typedef bool doctor_step(struct doctor *doctor, struct findings *findings);
 
 /* machine.c */
-doctor_step check_folders, check_sandbox, check_apparmor, check_node, check_dsh, check_ports;
+doctor_step check_folders, check_sandbox, check_apparmor, check_node, check_dsh, check_ports, check_tls;
 /* settings.c */
 doctor_step check_permissions, check_choices, check_allowlist, check_model, check_search;
 /* route.c */

@@ -105,7 +105,7 @@ static bool start_tls(struct client *client)
 
     if (parsed == PARSE_DONE)
         stream_accept_tls(client->stream, client->server->authority,
-                          hello.has_name ? hello.name.name : LOOPBACK);
+                          hello.has_name ? hello.name.name : LOOPBACK, hello.takes_tls12);
     return parsed == PARSE_DONE || parsed == PARSE_INCOMPLETE;
 }
 

@@ -1,4 +1,4 @@
-"""Stands in for dsh-airlock: launcher.py PROXY SETUP ROLE:PORT... -- OPTION...
+"""Stands in for dsh-airlock: launcher.py PROXY SETUP [SOURCE/]ROLE:PORT... -- OPTION...
 
 Prints the proxy's answer to SETUP, with the port of each role added. Then it sends each line of its input on the
 channel for questions, prints what comes back there, and ends when its input does.
@@ -51,8 +51,11 @@ def print_messages(channel):
 send(ours, json.loads(setup), [])
 answer = {**receive(ours), "ports": {}}
 for role, port in (listener.split(":") for listener in listeners):
+    source, _, role_alone = role.rpartition("/")
+    if source:
+        send(ours, {"type": "box", "source": source, "offline": False}, [])
     with socket.create_server(("127.0.0.1", int(port))) as server:
-        hand_over({"type": "listen", "role": role}, server)
+        hand_over({"type": "listen", "role": role_alone}, server)
         answer["ports"][role] = server.getsockname()[1]
 approvals, theirs = socket.socketpair()
 hand_over({"type": "approvals"}, theirs)

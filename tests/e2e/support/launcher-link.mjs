@@ -16,9 +16,9 @@ const STAND_IN = join(import.meta.dirname, '../clients/launcher.py');
  * false, the proxy must end cleanly when the test does.
  */
 export async function launch(t, options = {}) {
-  const { user = createUser(t), allow = [], setup = {}, ports = { proxy: 0 }, args = [], shell = ':' } = options;
+  const { user = createUser(t), allow = [], upstream, setup = {}, ports = { proxy: 0 }, args = [], shell = ':' } = options;
   const dns = await startDns(t);
-  user.writeAllowlist({ allow, upstream: { dns: [dns.address] } });
+  user.writeAllowlist({ allow, upstream: { dns: [dns.address], ...upstream } });
   const listeners = Object.entries(ports).map((pair) => pair.join(':'));
   const words = [STAND_IN, PROXY, JSON.stringify({ type: 'setup', ...setup }), ...listeners, '--', ...args];
   const program = user.start('sh', ['-c', `${shell}; exec python3 "$@"`, 'sh', ...words]);
