@@ -42,7 +42,7 @@ test('no command runs under rules that have changed since the first test', async
   const failures = await user.junit('junit.xml');
 
   assert.match(stderr, /the allowlist has changed since the first test/);
-  assert.deepEqual([status, existsSync(join(user.workspace, 'ran')), failures.last], [2, false, 'was not run\n']);
+  assert.deepEqual([status, existsSync(join(user.workspace, 'ran')), failures.last], [2, false, 'was not run\ntest: ci/egress.yaml:14\n']);
   assert.match(failures.next, /^could not be run/);
 });
 

@@ -56,7 +56,7 @@ test("where the account may not read the system's log, the run goes on and says 
   assert.equal(status, 0);
   assert.match(stderr, /may not be logged \(log: Must be admin/);
   assert.match(eventsOf(user, 'unwatched')[0].failure, /Must be admin/);
-  assert.match((await user.proxy(['report'])).stdout, /1 run could not read what Seatbelt refused/);
+  assert.match((await user.proxy(['report'])).stdout, /1 run could not read what the sandbox of macOS blocked/);
 });
 
 test('a launcher that is killed leaves no `log stream` behind', async (t) => {
