@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "launcher/box_config/layout.h"
+#include "launcher/box_config/tool_secrets.h"
 #include "launcher/sandbox/backend.h"
 #include "launcher/tools/home_files.h"
 #include "lib/base/file.h"
@@ -69,8 +70,10 @@ void tool_stores_show(struct box_plan *plan, const struct boundary *boundary)
         char *store = locate(boundary, rows.items[i], rows.items[i + 1], ""),
              *real = layout_show(plan, boundary, store);
 
-        if (real)
+        if (real) {
             plan_printf_variable(plan, "%s=%s", rows.items[i], real);
+            tool_secrets_hide(plan, real);
+        }
         free(real);
         free(store);
     }

@@ -2,11 +2,11 @@
 
 #include <dirent.h>
 #include <fcntl.h>
-#include <glob.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "launcher/box_config/layout.h"
+#include "launcher/box_config/tool_secrets.h"
 #include "launcher/box_config/tool_stores.h"
 #include "launcher/tools/program_kind.h"
 #include "lib/base/file.h"
@@ -67,6 +67,7 @@ static void show_installation(struct search *search, const char *folder)
         show_parts(search, prefix, keyword);
         if (access(go_tools, F_OK) == 0)
             show_parts(search, prefix, "go-part");
+        tool_secrets_hide(search->plan, prefix);
     }
     free(go_tools);
     free(prefix);
@@ -100,18 +101,34 @@ static void add_to_path(struct search *search, const char *folder)
         strings_add(&search->path, folder);
 }
 
-/* What a compiled program needs from beside its bin folder, if any shared library lies there. */
+static bool has_libraries(const char *prefix)
+{
+    char *folder = format_string("%s/lib", prefix);
+    struct strings names = {0};
+    bool has = false;
+
+    folder_list(folder, &names);
+    for (size_t i = 0; i < names.count; i++) {
+        struct cursor name = cursor_of(names.items[i]);
+
+        has |= cursor_ends_with(name, ".so") || cursor_contains(name, ".so.")
+            || cursor_ends_with(name, ".dylib");
+    }
+    strings_free(&names);
+    free(folder);
+    return has;
+}
+
+/* What a compiled program needs from beside its bin folder, if any shared library lies there. In a checkout,
+ * those folders hold another project's work. */
 static void show_libraries(struct search *search, const char *real)
 {
-    char *folder = folder_of(real), *prefix = folder_of(folder);
-    char *pattern = format_string("%s/lib/*.[sd][oy]*", prefix);
-    glob_t found = {0};
+    char *folder = folder_of(real), *prefix = folder_of(folder), *git = format_string("%s/.git", prefix);
 
     if (strcmp(path_name(folder), "bin") == 0 && !is_personal(search->boundary, prefix)
-        && glob(pattern, GLOB_NOSORT, NULL, &found) == 0)
+        && has_libraries(prefix) && access(git, F_OK) != 0)
         show_parts(search, prefix, "part");
-    globfree(&found);
-    free(pattern);
+    free(git);
     free(prefix);
     free(folder);
 }

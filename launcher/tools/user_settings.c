@@ -19,8 +19,18 @@ extern char **environ; /* NOLINT(readability-redundant-declaration): macOS decla
 
 enum { FILE_LIMIT = 4 << 20, SHORTEST_TOKEN = 16 };
 
-enum kind { KIND_REGISTRY, KIND_KEEP, KIND_LOGIN, KIND_ROOTS, KIND_NOTED, KIND_REPLACES, KIND_COUNT };
-static const char *const keywords[KIND_COUNT] = {"registry", "keep", "login", "roots", "noted", "replaces"};
+enum kind {
+    KIND_REGISTRY,
+    KIND_KEEP,
+    KIND_LOGIN,
+    KIND_ROOTS,
+    KIND_NOTED,
+    KIND_REPLACES,
+    KIND_TOKEN_AFTER,
+    KIND_COUNT
+};
+static const char *const keywords[KIND_COUNT] = {"registry", "keep",     "login",      "roots",
+                                                 "noted",    "replaces", "token-after"};
 
 struct reading {
     struct user_settings *found;
@@ -127,6 +137,18 @@ static char *user_of(struct cursor login)
         : NULL;
 }
 
+static bool is_in_plain_name(uint8_t byte)
+{
+    return !isupper(byte) && !isdigit(byte);
+}
+
+/* Where a service takes its token, an account's name may stand instead. */
+static bool is_in_place_of_token(const struct reading *reading, const struct text *before, struct cursor name)
+{
+    return name.size >= SHORTEST_TOKEN && !cursor_is_all(name, is_in_plain_name)
+        && is_of_kind(reading, KIND_TOKEN_AFTER, text_string(before));
+}
+
 /* Some services have a token in the path. The URL then fails, which is better than asking a public host. */
 static void add_clean_url(struct reading *reading, struct text *clean, struct cursor url)
 {
@@ -137,7 +159,7 @@ static void add_clean_url(struct reading *reading, struct text *clean, struct cu
         has_more = cursor_take_until(&path, "/", &name);
         name = has_more ? name : path;
 
-        bool is_token = !is_host && looks_like_token(name);
+        bool is_token = !is_host && (looks_like_token(name) || is_in_place_of_token(reading, clean, name));
         text_add_bytes(clean, is_token ? cursor_of("withheld") : name);
         text_add(clean, has_more ? "/" : "");
         reading->had_login |= is_token;

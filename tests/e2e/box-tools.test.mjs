@@ -50,6 +50,43 @@ test('what installers have put on PATH runs, and a script of the user says why i
   assert.equal(await user.inBox('expr', { flags: ['--read', hidden[1]] }), `${SECRET}\n`);
 });
 
+test("logins, databases and other projects' work stay hidden among the user's tools", async (t) => {
+  const user = createBoxUser(t);
+  const login = '//npm.test/:_authToken=Zx81hunter2Qp7Lm3Nv';
+  const told = [
+    user.write('.local/share/mise/installs/node/22.0.0/etc/npmrc', login),
+    user.write('.asdf/installs/nodejs/22.0.0/etc/npmrc', login),
+    user.write('.volta/tools/image/node/22.0.0/etc/npmrc', login),
+    user.write('.pyenv/versions/3.12.1/pip.conf', `[global]\nindex-url = https://me:${SECRET}@py.test/simple`),
+  ];
+  link(user, '.local/share/mise/installs/node/22', '22.0.0');
+  script(user, '.pyenv/shims/pyenv', '');
+  await user.outside('python3 -m venv --without-pip ~/venv');
+  for (const name of ['contracts', 'checkout', 'installed']) copyFileSync('/bin/echo', script(user, `${name}/bin/${name}`, ''));
+  user.write('checkout/.git/HEAD', '');
+
+  const hidden = [
+    ...told,
+    join(user.home, '.local/share/mise/installs/node/22/etc/npmrc'),
+    user.write('.asdf/installs/postgres/16.1/data/base/1', SECRET),
+    user.write('venv/bin/postactivate', 'export DJANGO_SECRET_KEY=Zx81hunter2Qp7Lm3Nv'),
+    user.write('contracts/lib/Token.sol', SECRET),
+    user.write('checkout/lib/libwork.so', SECRET),
+  ];
+  const shown = [
+    user.write('.asdf/installs/nodejs/20.0.0/etc/npmrc', 'registry=https://npm.test/'),
+    user.write('installed/lib/libtool.so.1', ''),
+    join(user.home, 'venv/bin/activate'),
+  ];
+  const folders = ['.pyenv/shims', 'venv/bin', 'contracts/bin', 'checkout/bin', 'installed/bin'];
+  user.env.PATH = `${folders.map((name) => join(user.home, name)).join(':')}:${user.env.PATH}`;
+
+  const { stdout, stderr } = await user.box(`grep -ls ${SECRET} ${hidden.join(' ')}; cat ${shown.join(' ')} >/dev/null && echo shown`);
+  assert.equal(stdout, 'shown\n', stderr);
+  assert.deepEqual(stderr.match(/\S+(?= holds a login)/g).sort(), told.toSorted());
+  assert.equal(await user.inBox(`cat ${told[0]}`, { flags: ['--read', told[0]] }), login);
+});
+
 test('past the limit, a program says how to show it', async (t) => {
   const user = createBoxUser(t);
   for (let i = 0; i < 258; i++) script(user, `many/p${i}`, '\x7fELF');
@@ -78,6 +115,12 @@ test('registries come in with no credential, however it is written', async (t) =
     '.config/uv/uv.toml': [
       `index = [\n  { name = "a", url = "https://me:${SECRET}@uv.test/" }, # ${SECRET}\n]\nnote = """\nindex-url = "${SECRET}"\n"""\n`,
       'index=[{ name = "a", url = "https://uv.test/" }]\n',
+    ],
+    '.config/pnpm/rc': [
+      '@a:registry=https://dl.cloudsmith.io/AbcdEfghIjklMnop/corp/\n@b:registry=https://npm-proxy.fury.io/1Ab2c-xYzabcDEfghi/corp/\n' +
+        '@c:registry=https://www.myget.org/F/a/auth/0b1c2d3e-4f5a-6b7c-8d9e-0a1b2c3d4e5f/npm/\n@d:registry=https://npm.fury.io/a-long-company-name/',
+      '@a:registry=https://dl.cloudsmith.io/withheld/corp/\n@b:registry=https://npm-proxy.fury.io/withheld/corp/\n' +
+        '@c:registry=https://www.myget.org/F/a/auth/withheld/npm/\n@d:registry=https://npm.fury.io/a-long-company-name/\n',
     ],
     '.config/go/env': [`GOPROXY=me:${SECRET}@go.test\nGOFLAGS=${SECRET}`, 'GOPROXY=go.test\n'],
     '.yarnrc': [

@@ -73,6 +73,7 @@ test('your AGENTS.md and skills are offered once, and come in without keys', asy
   user.write('.dsh/.credentials.yaml', 'A_KEY: hunter2hunter2');
   user.write('.dsh/skills/deploy/SKILL.md', skill('deploy'));
   user.write('.dsh/skills/deploy/.env', 'A=hunter2');
+  user.write('.dsh/skills/deploy/.netrc', 'machine a.test login me password hunter2');
   user.write('.dsh/skills/deploy/run.sh', 'export API_TOKEN=Zx81hunter2Qp7Lm3Nv');
   user.write('.dsh/skills/deploy/notes.md', 'Log in with ghp_hunter2abcdefghij0123456789 first.');
   user.write('.dsh/skills/deploy/large.txt', Buffer.alloc((16 << 20) + 1, ' '));
@@ -87,7 +88,7 @@ test('your AGENTS.md and skills are offered once, and come in without keys', asy
   terminal.child.stdin.write(`${number}\n`);
   const shown = outputOf(await terminal.ended());
   assert.ok(shown.includes(GREETING));
-  assert.equal(shown.match(/may hold a key/g).length, 4);
+  assert.equal(shown.match(/may hold a key/g).length, 5);
   assert.deepEqual(readdirSync(join(user.fakeHome, '.dsh/skills/deploy')), ['SKILL.md']);
   const sent = user.fakes.received().map(({ body }) => body).join();
   for (const text of ['limericks', 'skill called deploy', 'skill called review', 'skill called mine']) assert.ok(sent.includes(text), text);

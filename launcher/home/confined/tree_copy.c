@@ -111,6 +111,7 @@ bool tree_copy_run(void *owner, struct text *answer, struct error *error)
         return fail_errno(error, "cannot copy %s", from);
     shapes_load(&copying.shapes);
     profile_words("secrets.txt", "file", &copying.key_names);
+    profile_words("secrets.txt", "home", &copying.key_names);
     profile_words("secrets.txt", "installed", &copying.installed);
     if (copy_entry(&copying, from, status.st_mode) && S_ISDIR(status.st_mode))
         walk(from, &(struct walk_visitor){copy_folder, refuse_unseen, &copying, .wants_status = true});
