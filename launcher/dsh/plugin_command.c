@@ -85,6 +85,7 @@ static bool run_pnpm(const struct job *job, const struct strings *words, struct 
     strings_printf(&request->box.environment, "pnpm_config_store_dir=%s/pnpm-store", paths->boundary.home);
     request->authorizer = NULL;
     request->box.rights = NULL;
+    request->local_servers = false;
     request->proxy.rules = job->rules;
     request->proxy.only_rules = true;
     request->proxy.asks = false;

@@ -40,6 +40,8 @@ test('a plugin is installed in a box that reaches only the registry, and is kept
   });
   user.write('.npmrc', `registry=http://localhost:${registry.port}/\n`);
   user.writeAllowlist(user.fakes.allowlist('docs.example'));
+  // On macOS this would open other ports to pnpm, and send it round the proxy.
+  outputOf(await user.launcher(['--set-local-servers', 'on']));
   const other = user.write('.dsh-airlock/.dsh/profiles/other/package.json', '{}');
   const env = { PATH: `${PNPM}:${user.env.PATH}` };
   const plugin = (...words) => user.launcher(['--run', 'plugin', '--profile', 'mine', ...words], { env });
