@@ -20,8 +20,8 @@ enum { SHOWN_LIMIT = 40 };
 
 static const char *const headings[] = {
     [TOPIC_DANGEROUS] = "DO NOT RUN GIT HERE until you have removed these:",
-    [TOPIC_LATE] = "these files changed after the run, and can make git run a program; DO NOT RUN GIT HERE "
-                   "unless you changed them:",
+    [TOPIC_LATE] =
+        "these changed after the run, and git obeys them; DO NOT RUN GIT HERE unless you changed them:",
     [TOPIC_DISARMED] =
         "these files could make your git run a program, so each was renamed to NAME.airlock-XXXXXXXX:",
     [TOPIC_AUTO_RUN] = "other programs use these files automatically, so read them before you go on:",

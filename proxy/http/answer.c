@@ -42,6 +42,7 @@ void answer_add(struct text *output, const struct answer *answer)
         text_add_bytes(output, answer->body);
 }
 
+/* Between the double quotes of the body, to a shell that was piped it. */
 static bool is_inert(uint8_t byte)
 {
     return isalnum(byte) || (byte && strchr(" .,:/_-=+@%[]'*", byte));

@@ -166,7 +166,7 @@ static void refused_edit_changes_nothing(void **state)
         {"alow: [n.com]", "n.com", "unknown key", {EDIT_REMOVE}},
         {"", "n.com https://API.deepseek.com/v1", "DeepSeek", {EDIT_ALLOW}},
         {"", "*.deepseek.com", "DeepSeek", {EDIT_ALLOW}},
-        {"deny: [.a.com]", "x.a.com", "remove '.a.com'", {EDIT_ALLOW}},
+        {"deny: [.a.com]", "x.a.com", "remove .a.com", {EDIT_ALLOW}},
         {"", "antropic", "did you mean \"anthropic\"", {EDIT_ALLOW}},
         {"", "10.0.0.0/8", "range", {EDIT_ALLOW}},
         {"", "https://a.com\\@b.com/", "no user", {EDIT_ALLOW}},

@@ -206,7 +206,7 @@ static void refusal_holds_no_shell_syntax(void **state)
 
     answer_add_refusal(&output, 403, "a`b`$(c)\"\\\n;|&<>'d", false);
     assert_true(cursor_ends_with(text_cursor(&output),
-                                 "{\"error\":{\"message\":\"airlock-proxy: a b   c    ,     d\"}}\n"));
+                                 "{\"error\":{\"message\":\"airlock-proxy: a b   c    ,    'd\"}}\n"));
     text_free(&output);
 }
 
