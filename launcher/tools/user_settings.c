@@ -44,8 +44,8 @@ struct reading {
 /* Most patterns differ from a name early on, and fnmatch() is slow to start. */
 bool setting_matches(const char *pattern, const char *name)
 {
-    for (; *pattern && !strchr("*?[", *pattern); pattern++, name++)
-        if (tolower((uint8_t)*pattern) != tolower((uint8_t)*name))
+    for (; *pattern && *pattern != '*' && *pattern != '?' && *pattern != '['; pattern++, name++)
+        if (*pattern != *name && tolower((uint8_t)*pattern) != tolower((uint8_t)*name))
             return false;
     return fnmatch(pattern, name, FNM_CASEFOLD) == 0;
 }
@@ -283,6 +283,20 @@ static void judge(void *owner, const char *key, struct cursor value, struct text
     free(name);
 }
 
+/* Most variables are none of ours, which their first three letters show. */
+static bool may_be_listed(const struct reading *reading, struct cursor variable)
+{
+    for (size_t kind = 0; variable.size >= 3 && kind < KIND_REPLACES; kind++) {
+        for (size_t i = 0; i < reading->patterns[kind].count; i++) {
+            const char *pattern = reading->patterns[kind].items[i];
+
+            if (*pattern == 'e' && strncasecmp(pattern + strlen("env:"), variable.data, 3) == 0)
+                return true;
+        }
+    }
+    return false;
+}
+
 static void read_variables(struct reading *reading)
 {
     /* Under `npm run` and npx, the npm_ variables hold the workspace's settings. */
@@ -293,7 +307,8 @@ static void read_variables(struct reading *reading)
         struct cursor value = cursor_of(*variable), key;
         struct text kept = {0};
 
-        if (!cursor_take_until(&value, "=", &key) || (is_under_npm && cursor_starts_with(key, "npm_")))
+        if (!cursor_take_until(&value, "=", &key) || !may_be_listed(reading, key)
+            || (is_under_npm && cursor_starts_with(key, "npm_")))
             continue;
 
         char *name = cursor_copy(key);
