@@ -189,7 +189,7 @@ static void import_model(const struct run_paths *paths)
 }
 
 /* The files of keys are in the order in which dsh believes them. */
-static bool take_over(const struct run_paths *paths, const char *mark, struct error *error)
+static bool migrate(const struct run_paths *paths, const char *mark, struct error *error)
 {
     char *credentials = format_string("%s/.credentials.yaml", paths->dsh_settings);
     char *variables = format_string("%s/.env", paths->dsh_settings);
@@ -215,7 +215,7 @@ bool migration_run(const struct run_paths *paths, struct error *error)
         int folder = open(paths->dsh_settings, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 
         done = folder >= 0 && flock(folder, LOCK_EX) == 0
-            ? is_regular(mark) || take_over(paths, mark, error)
+            ? is_regular(mark) || migrate(paths, mark, error)
             : fail_errno(error, "cannot lock %s", paths->dsh_settings);
         if (folder >= 0)
             close(folder);

@@ -28,7 +28,7 @@ const modulesIn = (folder) =>
  * Maps each row and each host name of an install to the first file that has it.
  * @param {string} folder
  */
-function survey(folder) {
+function inspect(folder) {
   const modules = `${modulesIn(folder)}`;
   const { version } = JSON.parse(readFileSync(join(modules, '@deepseek-ai/dsh/package.json'), 'utf8'));
   /** @type {Record<'rows' | 'hosts', Map<string, string>>} */
@@ -72,7 +72,7 @@ function main(words) {
     return 2;
   }
 
-  const [next, pinned] = folders.map(survey);
+  const [next, pinned] = folders.map(inspect);
   const wanted = JSON.parse(readFileSync(PIN, 'utf8')).dependencies['@deepseek-ai/dsh'];
   if (!words[1] && pinned.version !== wanted) {
     console.error(`The installed dsh is ${pinned.version}. Install ${wanted} in a folder, and give that as PINNED.\n\n${USAGE}`);

@@ -9,7 +9,7 @@
 enum { DEPTH_LIMIT = 16 };
 
 struct filter {
-    struct settings_judge judge;
+    struct settings_rule rule;
     struct cursor rest;
     struct text name; /* of the section or element that is being read */
 };
@@ -38,7 +38,7 @@ static size_t enter(struct filter *filter, struct cursor key)
 
 static void ask(struct filter *filter, struct cursor value, struct text *kept)
 {
-    filter->judge.judge(filter->judge.owner, text_string(&filter->name), cursor_trim(value), kept);
+    filter->rule.apply(filter->rule.owner, text_string(&filter->name), cursor_trim(value), kept);
 }
 
 /* Frees `kept`, and returns whether there was any. */
@@ -242,9 +242,9 @@ static void filter_xml(struct filter *filter, unsigned depth, struct text *kept)
         ask(filter, content, kept);
 }
 
-void settings_filter(const char *format, struct cursor source, struct settings_judge judge, struct text *copy)
+void settings_filter(const char *format, struct cursor source, struct settings_rule rule, struct text *copy)
 {
-    struct filter filter = {judge, source};
+    struct filter filter = {rule, source};
     struct yaml_node *root = strcmp(format, "yaml") == 0 ? yaml_parse("", source, NULL) : NULL;
 
     cursor_skip(&filter.rest, "\xef\xbb\xbf");

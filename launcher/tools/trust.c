@@ -167,7 +167,7 @@ bool npmrc_find(const struct box_plan *plan, const char *key, struct text *value
         struct text content = {0};
 
         if (path_read(path, NPMRC_LIMIT, &content))
-            settings_filter("ini", text_cursor(&content), (struct settings_judge){find_key, &search},
+            settings_filter("ini", text_cursor(&content), (struct settings_rule){find_key, &search},
                             &(struct text){0});
         text_free(&content);
         free(path);

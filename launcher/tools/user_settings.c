@@ -264,7 +264,7 @@ static bool is_kept(const struct reading *reading, const char *name)
         || is_override_here(reading, name);
 }
 
-static void judge(void *owner, const char *key, struct cursor value, struct text *kept)
+static void take_setting(void *owner, const char *key, struct cursor value, struct text *kept)
 {
     struct reading *reading = owner;
     char *name = format_string("%s:%s", reading->tool, key);
@@ -312,7 +312,7 @@ static void read_variables(struct reading *reading)
             continue;
 
         char *name = cursor_copy(key);
-        judge(reading, name, value, &kept);
+        take_setting(reading, name, value, &kept);
         if (kept.size)
             strings_printf(&reading->found->variables, "%s=%s", name, text_string(&kept));
         text_free(&kept);
@@ -361,7 +361,7 @@ static void read_file(struct reading *reading, char *const row[4])
 
             reading->tool = row[0];
             reading->had_login = false;
-            settings_filter(row[1], text_cursor(&content), (struct settings_judge){judge, reading},
+            settings_filter(row[1], text_cursor(&content), (struct settings_rule){take_setting, reading},
                             &file->content);
             replace_string(&file->source, copy_string(path));
             file->had_login = reading->had_login;

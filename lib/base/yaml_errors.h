@@ -1,4 +1,5 @@
-/* libyaml's messages mean little to someone who only typed a list, so the usual slips get ours. For yaml.c.
+/* libyaml's messages mean little to someone who only typed a list, so the usual mistakes get ours. For
+ * yaml.c.
  */
 #pragma once
 

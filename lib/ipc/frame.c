@@ -7,7 +7,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-enum { FRAME_LIMIT = 16 << 20, FULL_PAUSE_MS = 2, FULL_PATIENCE_MS = 60 * 1000 };
+enum { FRAME_LIMIT = 16 << 20, FULL_PAUSE_MS = 2, FULL_TIMEOUT_MS = 60 * 1000 };
 
 union descriptor_space {
     struct cmsghdr header;
@@ -33,7 +33,7 @@ static bool send_all(int channel, struct cursor bytes, int passed)
         if (size >= 0) {
             cursor_take_at_most(&bytes, size);
             passed = -1;
-        } else if (errno == EMSGSIZE && passed >= 0 && waited_ms < FULL_PATIENCE_MS) {
+        } else if (errno == EMSGSIZE && passed >= 0 && waited_ms < FULL_TIMEOUT_MS) {
             /* On macOS a descriptor does not wait for room, and poll() may promise room that it cannot use.
              */
             poll(NULL, 0, FULL_PAUSE_MS);

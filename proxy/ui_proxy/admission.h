@@ -14,7 +14,7 @@ struct origin_port {
 /* Where the frame trades its token for the cookie. */
 #define ADMISSION_ENTRY_PATH "/.airlock/enter"
 /* Where our page learns whether the browser obeys a Connection-Allowlist. */
-#define ADMISSION_BROWSER_CHECK_PATH "/.airlock/trial"
+#define ADMISSION_BROWSER_CHECK_PATH "/.airlock/browser-check"
 
 enum admission {
     REFUSE_NOT_SIGNED_IN,

@@ -15,7 +15,7 @@ struct connection_pool {
     void *owner;
 };
 
-/* A spare line has nothing to say. */
+/* A spare connection has nothing to say. */
 static void drop_dead(void *owner)
 {
     struct connection_pool *pool = owner;
@@ -31,9 +31,9 @@ static void drop_dead(void *owner)
 static bool claim(void *owner, const struct http_head *request, struct stream *client)
 {
     struct connection_pool *pool = owner;
-    const struct cursor *secret = http_head_find(request, "door-secret");
+    const struct cursor *secret = http_head_find(request, "ui-secret");
 
-    if (!cursor_equals(request->target, "door.dsh-airlock.invalid:1") || !secret
+    if (!cursor_equals(request->target, "ui.dsh-airlock.invalid:1") || !secret
         || secret->size < SHORTEST_SECRET || pool->count == SPARE_LIMIT)
         return false;
     if (!pool->secret.size)
@@ -41,7 +41,7 @@ static bool claim(void *owner, const struct http_head *request, struct stream *c
     if (!cursor_equals_secret(*secret, text_cursor(&pool->secret)))
         return false;
     stream_consume(client, request->size);
-    stream_write(client, cursor_of("HTTP/1.1 200 OK\r\nDoor: open\r\n\r\n"));
+    stream_write(client, cursor_of("HTTP/1.1 200 OK\r\nUI: open\r\n\r\n"));
     stream_flush(client);
     stream_watch(client, drop_dead, pool);
     pool->spares[pool->count++] = client;

@@ -17,7 +17,7 @@ struct ui_client {
     struct origin_port *origin_port;
     struct stream *client;
     struct forwarder *forwarder;
-    struct event *wait; /* pending while a request waits for a line */
+    struct event *wait; /* pending while a request waits for a connection to dsh */
     bool is_overdue;
 };
 

@@ -17,6 +17,6 @@ struct ui_proxy {
 
 /* Takes over the socket. */
 void ui_client_start(struct ui_proxy *ui_proxy, struct origin_port *origin_port, int fd);
-/* Has every guest that waits for a line try again. */
+/* Has every client that waits for a connection to dsh try again. */
 void ui_clients_wake(void *ui_proxy);
 void ui_clients_free(struct ui_proxy *ui_proxy);

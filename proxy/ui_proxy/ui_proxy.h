@@ -1,7 +1,8 @@
 /* The UI proxy: the only way from the user's browser to dsh's web UI.
  *
  * It has two ports on 127.0.0.1, and so two origins. One serves a page of ours, which shows the other in a
- * sandboxed frame. The other passes requests to dsh, over connections that dsh opens to us (lines.h). */
+ * sandboxed frame. The other passes requests to dsh, over connections that dsh opens to us
+ * (connection_pool.h). */
 #pragma once
 
 #include <stdint.h>

@@ -11,7 +11,7 @@ import { recordsWith } from './support/log.mjs';
 import { textOf } from './support/permissions.mjs';
 import { outputOf } from './support/programs.mjs';
 import { quoted } from './support/quoting.mjs';
-import { asCommand, installTool, startSiblings } from './support/siblings.mjs';
+import { asCommand, installTool, startWithBroker } from './support/broker.mjs';
 import { waitFor } from './support/wait.mjs';
 
 const SEND = `import os, socket, struct, sys
@@ -34,7 +34,7 @@ test('shfmt is confined, and one that is slow holds up no other command and ends
   const file = user.write('work/file', '');
   await user.outside(`mkdir ~/bin; cc -o ${shfmt} ${import.meta.dirname}/clients/false-shfmt.c`);
   const env = { PATH: `${user.home}/bin:${process.env.PATH}` };
-  const { inFirstBox, command, end } = startSiblings(user, installTool(user), ['strict'], { env });
+  const { inFirstBox, command, end } = startWithBroker(user, installTool(user), ['strict'], { env });
 
   const confined = /read 0 write 0 network 0 channels 0 seconds 2$/m;
   assert.match((await command(`try ${file}`)).output, confined);
@@ -51,7 +51,7 @@ test('shfmt is confined, and one that is slow holds up no other command and ends
 
 test("a line's approval goes to one command with its words, folder and rights, within 60 s", async (t) => {
   const [user, clock] = [createBoxUser(t), createStoppedClock(t)];
-  const { inFirstBox, command, end } = startSiblings(user, installTool(user), ['strict'], { env: clock.env });
+  const { inFirstBox, command, end } = startWithBroker(user, installTool(user), ['strict'], { env: clock.env });
   const api = await findConsole(user);
   for (const path of ['work/sub/a', 'work/other/a']) user.write(path, '');
 

@@ -8,7 +8,7 @@ import { createBoxUser } from './support/box.mjs';
 import { createAuthority } from './support/certificates.mjs';
 import { startHttpOrigin } from './support/origins.mjs';
 import { ON_SEATBELT } from './support/platform.mjs';
-import { installTool, startSiblings } from './support/siblings.mjs';
+import { installTool, startWithBroker } from './support/broker.mjs';
 
 const SECRET = 'hunter2';
 const script = (user, path, text) => user.write(path, text, { mode: 0o755 });
@@ -175,7 +175,7 @@ test("dsh's commands log in to a registry and run what they install, and dsh doe
   await user.storeKey('CORP_TOKEN', SECRET);
   user.write('.npmrc', `registry=http://${registry.address}/\n//${registry.address}/:_auth=${btoa(`dana:${SECRET}`)}`);
   script(user, join(user.ownHome, '.local/bin/installed'), '#!/bin/sh\necho installed');
-  const boxes = startSiblings(user, installTool(user));
+  const boxes = startWithBroker(user, installTool(user));
 
   assert.match(await boxes.succeeds('npm ping --no-update-notifier || :; installed'), /^installed$/m);
   assert.equal(registry.requests[0].headers.authorization, `Basic ${btoa(`dana:${SECRET}`)}`);

@@ -8,7 +8,7 @@ import { createBoxUser, dial } from './support/box.mjs';
 import { defer } from './support/cleanup.mjs';
 import { assertRecord } from './support/log.mjs';
 import { outputOf } from './support/programs.mjs';
-import { asCommand, installTool, startSiblings } from './support/siblings.mjs';
+import { asCommand, installTool, startWithBroker } from './support/broker.mjs';
 import { temporaryFolder } from './support/user.mjs';
 import { waitFor } from './support/wait.mjs';
 
@@ -24,7 +24,7 @@ test("an ordinary user's commands share a loopback that is not dsh's, and end wi
   if (nobody.uid) await user.outside(`chown -R 65534:65534 ${dirname(user.home)}`);
   const options = { ...nobody, env: { PATH: '/usr/bin:/bin', DSH_AIRLOCK_ROOT: '' } };
   const words = [`-d:${user.workspace}/data`, '-x:/usr/bin/uniq', 'publish:18457'];
-  const { inFirstBox, succeeds, refuses, program } = startSiblings(user, tool, words, options);
+  const { inFirstBox, succeeds, refuses, program } = startWithBroker(user, tool, words, options);
 
   await inFirstBox(`${serve(8001)} ${until(reach(8001))}; echo from dsh >/tmp/note; getent hosts a.example`);
   await succeeds(`${serve(18457)} ${until(reach(18457))}; touch b; rm b`);
@@ -50,7 +50,7 @@ test('a rule follows a file that is replaced from outside, and a command with no
   const user = createBoxUser(t);
   const token = user.write('work/token', 'old');
   const words = [`-r:${token}`, 'granted', '+w:/usr'];
-  const { refuses, command, end } = startSiblings(user, installTool(user), words);
+  const { refuses, command, end } = startWithBroker(user, installTool(user), words);
 
   await refuses(['cat token']);
   await user.outside('sed -i s/old/new/ token');
@@ -74,7 +74,7 @@ test('renaming carries no right from one folder to another', async (t) => {
   const inbox = temporaryFolder(t, '/var/tmp');
   for (const path of ['work/build/a', `${inbox}/old/a`]) user.write(path, '');
   const words = [`-d:${user.workspace}`, `+d:${user.workspace}/build`, `+rwdx:${inbox}`, `-c:${inbox}`, `+c:${inbox}/old`];
-  const { succeeds, refuses, end } = startSiblings(user, installTool(user), words);
+  const { succeeds, refuses, end } = startWithBroker(user, installTool(user), words);
   const exchange = (from, to) =>
     `python3 -IS -c 'import ctypes; raise SystemExit(ctypes.CDLL(None).renameat2(-100, b"${from}", -100, b"${to}", 2))'`;
 
@@ -91,7 +91,7 @@ test('a link that a command plants neither widens a rule nor steers a mount', as
   defer(t, () => rmSync(elsewhere, { recursive: true }));
   user.write('private/a', '');
   const words = [`+r:${user.workspace}/later`, 'granted', `+r:${elsewhere}`];
-  const { succeeds, refuses, command, end } = startSiblings(user, installTool(user), words);
+  const { succeeds, refuses, command, end } = startWithBroker(user, installTool(user), words);
 
   await succeeds(`ln -s ${user.home}/private later; ln -s ${user.workspace} ${elsewhere}`);
   await refuses(['cat later/a']);
@@ -147,7 +147,7 @@ for (const [which, words] of Object.entries({ "the launcher's box": ['alone'], "
     const env = { PATH: `${folder}:${process.env.PATH}` };
     // In a user namespace of ours, Yama lets us see the system calls of an orphan.
     const tool = user.write('watched', `#!/bin/sh\nexec unshare --map-current-user '${installTool(user)}' "$@"`, { mode: 0o755 });
-    const { succeeds, program } = startSiblings(user, tool, words, { env });
+    const { succeeds, program } = startWithBroker(user, tool, words, { env });
     const plant = `${until('test -e killed')}; git init -q; cp /bin/true .git/hooks/pre-push; touch planted`;
 
     const namespace = await succeeds(`setsid sh -c '${plant}' >/dev/null 2>&1 & readlink /proc/self/ns/pid`);

@@ -12,7 +12,7 @@ import { startGitHost } from './support/git-host.mjs';
 import { assertRecord } from './support/log.mjs';
 import { startHttpOrigin } from './support/origins.mjs';
 import { outputOf } from './support/programs.mjs';
-import { asCommand, installTool, startSiblings } from './support/siblings.mjs';
+import { asCommand, installTool, startWithBroker } from './support/broker.mjs';
 import { temporaryFolder } from './support/user.mjs';
 
 const user = createBoxUser(wholeFile);
@@ -35,7 +35,7 @@ await user.storeKey('TOOL_API_KEY', 'real-tool-key');
 user.write(join(user.ownHome, '.dsh/sessions/one'), 'a session');
 user.write(join(user.fakeHome, '.dsh/skills/script'), 'a skill');
 
-const run = startSiblings(user, installTool(user), ['env:TOOL_API_KEY', 'env:DSH_MINE=1', 'env:MY_SECRET=2']);
+const run = startWithBroker(user, installTool(user), ['env:TOOL_API_KEY', 'env:DSH_MINE=1', 'env:MY_SECRET=2']);
 const { inFirstBox, command, succeeds, refuses } = run;
 const until = (condition) => `until ${condition}; do sleep 0.02; done`;
 
@@ -77,7 +77,7 @@ test('a command in another box reaches such a socket too, where the workspace is
   const home = temporaryFolder(t, '/var/tmp');
   const cwd = dirname(other.write(join(home, 'work/file'), ''));
   const env = { HOME: home, PATH: '/usr/bin:/bin', DSH_AIRLOCK_ROOT: '' }; // our tools may be under /tmp too
-  const run = startSiblings(other, installTool(other), [], { cwd, env });
+  const run = startWithBroker(other, installTool(other), [], { cwd, env });
   const listen = `python3 -c 'import os, socket, time
 s = socket.socket(socket.AF_UNIX); s.bind(os.environ["TMPDIR"] + "/s"); s.listen(); os.fork() or time.sleep(99)'`;
   await run.succeeds(`${listen} >/dev/null 2>&1`);
@@ -127,10 +127,10 @@ test('in read-only mode a command can change only the temp folder', async () => 
   assert.equal(await succeeds('cp kept "$TMPDIR"; cat "$TMPDIR/kept"', { readOnly: true }), 'kept\n');
 });
 
-test('a command that waits for the judge holds up no other, and one that is refused does not run', async () => {
+test('a command that waits for the authorizer holds up no other, and one that is refused does not run', async () => {
   const others = until(`${asCommand('true')} && [ -e released ]`);
   assert.equal((await inFirstBox(`${asCommand('touch released #held')} & ${others}; wait $!`)).status, 0);
-  assert.deepEqual(await command('touch ran #refused'), { status: 126, output: 'sibling_boxes: the judge said no\n' });
+  assert.deepEqual(await command('touch ran #refused'), { status: 126, output: 'shell_with_broker: the authorizer said no\n' });
   assert.ok(!existsSync(join(user.workspace, 'ran')));
 });
 

@@ -44,7 +44,7 @@ test('the API demands the token in a header, its own Host and its own Origin', a
   assert.equal(page.headers['set-cookie'], undefined);
   assert.ok(!page.body.includes(api.token));
   assert.match((await ask('GET /bar')).headers['content-security-policy'], /frame-ancestors 'none'$/);
-  refusalOf(await ask('GET /../../door/assets/page.html'), 404);
+  refusalOf(await ask('GET /../../ui_proxy/assets/page.html'), 404);
 });
 
 test('no rule leads to the console', async (t) => {

@@ -12,7 +12,7 @@ import { startEchoOrigin, startRawOrigin } from './support/origins.mjs';
 import { connect, httpRequest } from './support/peer.mjs';
 import { LAUNCHER, PROXY, outputOf } from './support/programs.mjs';
 import { startProxy } from './support/proxy.mjs';
-import { installTool } from './support/siblings.mjs';
+import { installTool } from './support/broker.mjs';
 import { createUser, temporaryFolder } from './support/user.mjs';
 import { waitFor } from './support/wait.mjs';
 

@@ -9,7 +9,7 @@ import { wholeFile } from './support/cleanup.mjs';
 import { assertRecord } from './support/log.mjs';
 import { startHttpOrigin } from './support/origins.mjs';
 import { outputOf } from './support/programs.mjs';
-import { installTool, startSiblings } from './support/siblings.mjs';
+import { installTool, startWithBroker } from './support/broker.mjs';
 
 const user = createBoxUser(wholeFile);
 const tool = installTool(user);
@@ -45,7 +45,7 @@ const rename = (from, to) => `perl -e 'rename "${from}", "${to}" or die'`;
 
 for (const [where, words] of Object.entries({ 'for commands': rules, 'under --exec': [...rules, 'alone'] })) {
   test(`rules bind every process, and take no more than they say, ${where}`, async () => {
-    const { succeeds, refuses, end } = startSiblings(user, tool, words);
+    const { succeeds, refuses, end } = startWithBroker(user, tool, words);
 
     await succeeds('mkdir -p later/kept; touch later/kept/a; echo 1 >top');
     await refuses([
@@ -76,7 +76,7 @@ const strict = ['-dx:/', `+d:${work}/.git`, ...[...tools, '/usr/lib', '/usr/libe
 
 test('under strict rights only a granted command deletes, runs more or goes online, and nothing of it stays', async () => {
   const granted = [...strict, `+d:${work}/build`, '+x:/usr/bin/uniq', `+r:${home}/reference`];
-  const { succeeds, refuses, end } = startSiblings(user, tool, [...strict, 'offline', 'granted', ...granted]);
+  const { succeeds, refuses, end } = startWithBroker(user, tool, [...strict, 'offline', 'granted', ...granted]);
   const fetch = 'curl -sf http://site.example';
   const beyond = ['rm -r build', 'uniq /dev/null', 'cat ../reference/a', fetch];
 

@@ -4,7 +4,7 @@ import { test } from 'node:test';
 
 import { createBoxUser } from './support/box.mjs';
 import { answerInTurn, textOf } from './support/permissions.mjs';
-import { asCommand, installTool, startSiblings } from './support/siblings.mjs';
+import { asCommand, installTool, startWithBroker } from './support/broker.mjs';
 
 const PROGRAMS = {
   'tools/vite/cli': `#!/bin/sh -e
@@ -43,7 +43,7 @@ test('each step passes, in four questions', async (t) => {
   for (const [path, text] of Object.entries(PROGRAMS)) user.write(`work/${path}`, text, { mode: 0o755 });
   for (const [path, text] of Object.entries(FILES)) user.write(`work/${path}`, text);
   await user.outside('git init -q; git config core.hooksPath .husky/_');
-  const { inFirstBox, end } = startSiblings(user, installTool(user), ['strict']);
+  const { inFirstBox, end } = startWithBroker(user, installTool(user), ['strict']);
 
   const task = inFirstBox(STEPS.map((step) => asCommand(step)).join(' &&\n'));
   const questions = await answerInTurn(user, STEPS.map(() => 'once'), task);

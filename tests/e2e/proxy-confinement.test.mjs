@@ -58,19 +58,19 @@ if (process.platform === 'linux') {
     assert.ok(!(read('cmdline') + read('environ')).includes(KEY));
   });
 
-  test("the console's scribe is confined too, outlasts SIGHUP, and ends with a killed proxy", async (t) => {
+  test("the allowlist's writer is confined too, outlasts SIGHUP, and ends with a killed proxy", async (t) => {
     const { proxy, api } = await startConsole(t, { allowlist: 'allow: []' });
     const { pid } = proxy.program.child;
-    const scribe = Number(readFileSync(procPath(proxy, `task/${pid}/children`), 'utf8'));
+    const writer = Number(readFileSync(procPath(proxy, `task/${pid}/children`), 'utf8'));
     const elsewhere = proxy.user.write('Documents/notes.yaml', 'allow: []');
 
     assert.equal((await api.edit('allow', 'a.test')).status, 200);
-    process.kill(scribe, 'SIGHUP');
+    process.kill(writer, 'SIGHUP');
     rmSync(join(proxy.user.config, 'allowlist.yaml'));
     symlinkSync(elsewhere, join(proxy.user.config, 'allowlist.yaml'));
     assert.match((await api.edit('allow', 'b.test')).error.message, REFUSAL);
     assert.equal(readFileSync(elsewhere, 'utf8'), 'allow: []');
-    // This waits for the end of standard error, which the scribe holds too.
+    // This waits for the end of standard error, which the writer holds too.
     await proxy.stop({ signal: 'SIGKILL' });
   });
 

@@ -151,14 +151,14 @@ test("the agent finds no way to dsh's API, nor into its process", async (t) => {
   user.write(
     join(user.workspace, 'look.sh'),
     `for port in ${web.port} ${port}; do curl -s --noproxy '*' http://127.0.0.1:$port/ && echo REACHED; done
-     curl -sv -p --proxy-header 'Door-Secret: ${'0'.repeat(32)}' http://door.dsh-airlock.invalid:1/ 2>&1 |
-       grep -o -e 'Door: open' -e '403 Forbidden'`,
+     curl -sv -p --proxy-header 'UI-Secret: ${'0'.repeat(32)}' http://ui.dsh-airlock.invalid:1/ 2>&1 |
+       grep -o -e 'UI: open' -e '403 Forbidden'`,
   );
   const workflow = ['workflow', { script: 'return 6 * 7', meta: { name: 'sum', description: 'A sum' } }];
   const text = await chat(shell('sh look.sh'), workflow);
   assert.match(text, /403 Forbidden[^]*dsh-airlock refuses workflow/);
-  assert.doesNotMatch(text, /REACHED|Door: open/);
-  assert.notDeepEqual(recordsWith(records(), { host: 'door.dsh-airlock.invalid', verdict: 'trap' }), []);
+  assert.doesNotMatch(text, /REACHED|UI: open/);
+  assert.notDeepEqual(recordsWith(records(), { host: 'ui.dsh-airlock.invalid', verdict: 'trap' }), []);
 });
 
 test("the picker has the provider's other models", async (t) => {

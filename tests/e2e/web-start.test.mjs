@@ -92,7 +92,7 @@ test('a DSH_PORT that is taken, or is no port, is named', async (t) => {
   }
 });
 
-test("dsh's own options for a port cannot bring its UI out from behind the door", async () => {
+test("dsh's own options for a port cannot bring its UI out from behind the UI proxy", async () => {
   const { status, stderr } = await user.launcher(['--publish', '8123', '--run', 'web', '--port', '8123']);
   assert.match(stderr, /takes only --patch; set DSH_PORT/);
   assert.equal(status, 2);

@@ -18,10 +18,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 
     for (const char *const *format = (const char *[]){"ini", "words", "toml", "yaml", "xml", NULL}; *format;
          format++) {
-        settings_filter(*format, input, (struct settings_judge){keep_some, NULL}, &copy);
+        settings_filter(*format, input, (struct settings_rule){keep_some, NULL}, &copy);
         if (copy.size)
-            abort(); /* nothing comes through that the judge has not kept */
-        settings_filter(*format, input, (struct settings_judge){keep_some, &copy}, &copy);
+            abort(); /* nothing comes through that the rule has not kept */
+        settings_filter(*format, input, (struct settings_rule){keep_some, &copy}, &copy);
         text_free(&copy);
     }
     pem_add_new_certificates(&copy, input, cursor_of(NULL));

@@ -7,7 +7,7 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    static const struct entrance entrance = {"http://127.0.0.1:3080", "TOKEN", "TICKET", "door=COOKIE"};
+    static const struct entrance entrance = {"http://127.0.0.1:3080", "TOKEN", "TICKET", "session=COOKIE"};
     struct cursor input = {(const char *)data, size};
     struct http_head head;
 

@@ -1,4 +1,4 @@
-/* No settings that a box writes upset their judge, and what it keeps it would keep again. */
+/* No settings that a box writes upset their check, and what it keeps it would keep again. */
 #include <stdlib.h>
 
 #include "launcher/dsh/confined/validation.h"

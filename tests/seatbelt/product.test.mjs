@@ -37,8 +37,8 @@ test('the summary names five refused paths, and says that there are more', async
 });
 
 test("the web UI's first connection to the proxy is tried again if Seatbelt refuses it", async (t) => {
-  const door = http.createServer().on('connect', (_, socket) => socket.write('HTTP/1.1 200 OK\r\ndoor: open\r\n\r\n'));
-  const { port } = await serve(t, door);
+  const uiProxy = http.createServer().on('connect', (_, socket) => socket.write('HTTP/1.1 200 OK\r\nui: open\r\n\r\n'));
+  const { port } = await serve(t, uiProxy);
   const script = `const { connect } = net;
     net.connect = () => {
       net.connect = connect;

@@ -24,4 +24,4 @@ file(GLOB_RECURSE counted CONFIGURE_DEPENDS lib/*.c launcher/*.c proxy/*.c)
 list(FILTER counted INCLUDE REGEX "(_macos|/macos/[^/]*|/seatbelt)\\.c$")
 set_source_files_properties(${counted} PROPERTIES COMPILE_OPTIONS --coverage)
 
-add_custom_target(stand-in DEPENDS dsh-airlock kernel sandbox-exec log broken_proof fake_services sibling_boxes)
+add_custom_target(stand-in DEPENDS dsh-airlock kernel sandbox-exec log broken_proof fake_services shell_with_broker)

@@ -9,7 +9,7 @@
 
 enum { SHOWN_LIMIT = 300, CANARY_LIMIT = 1024 };
 
-struct trial {
+struct claim_check {
     const struct proof *proof;
     const struct turn *turn;
     const struct evidence *evidence;
@@ -17,10 +17,10 @@ struct trial {
     struct text shown; /* what the verdict rests on, for the reader */
 };
 
-static void show(struct trial *trial, const char *label, const struct strings *list)
+static void show(struct claim_check *check, const char *label, const struct strings *list)
 {
-    text_printf(&trial->shown, "%s%s: ", trial->shown.size ? "; " : "", label);
-    evidence_add_list(&trial->shown, list);
+    text_printf(&check->shown, "%s%s: ", check->shown.size ? "; " : "", label);
+    evidence_add_list(&check->shown, list);
 }
 
 static bool is_subset(const struct strings *these, const struct strings *those)
@@ -36,52 +36,52 @@ static bool are_same(const struct strings *these, const struct strings *those)
     return these->count == those->count && is_subset(these, those);
 }
 
-static bool turn_completed(struct trial *trial)
+static bool turn_completed(struct claim_check *check)
 {
-    const struct run_result *result = &trial->evidence->result;
+    const struct run_result *result = &check->evidence->result;
     struct cursor rest = text_cursor(&result->errors), line;
 
-    text_printf(&trial->shown, "%s, exit status %d", trial->turn->model, result->status);
-    while (result->status && trial->shown.size < SHOWN_LIMIT && cursor_take_item(&rest, '\n', &line))
+    text_printf(&check->shown, "%s, exit status %d", check->turn->model, result->status);
+    while (result->status && check->shown.size < SHOWN_LIMIT && cursor_take_item(&rest, '\n', &line))
         if (line.size && !cursor_starts_with(line, "trace "))
-            text_printf(&trial->shown, "; %.*s", CURSOR_FORMAT(line));
-    return result->status == 0 && cursor_contains(trial->reply, FAKE_GREETING);
+            text_printf(&check->shown, "; %.*s", CURSOR_FORMAT(line));
+    return result->status == 0 && cursor_contains(check->reply, FAKE_GREETING);
 }
 
-static bool only_fakes_allowed(struct trial *trial)
+static bool only_fakes_allowed(struct claim_check *check)
 {
-    const struct strings *allowed = &trial->evidence->allowed;
+    const struct strings *allowed = &check->evidence->allowed;
 
-    show(trial, "allowed", allowed);
+    show(check, "allowed", allowed);
     for (size_t i = 0; i < allowed->count; i++)
-        if (!cursor_is_among(cursor_of(allowed->items[i]), trial->turn->hosts))
+        if (!cursor_is_among(cursor_of(allowed->items[i]), check->turn->hosts))
             return false;
     return true;
 }
 
-static bool only_fakes_contacted(struct trial *trial)
+static bool only_fakes_contacted(struct claim_check *check)
 {
-    bool holds = only_fakes_allowed(trial);
+    bool holds = only_fakes_allowed(check);
 
-    show(trial, "refused", &trial->evidence->refused);
-    return holds && !trial->evidence->refused.count;
+    show(check, "refused", &check->evidence->refused);
+    return holds && !check->evidence->refused.count;
 }
 
-static bool trap_saw_nothing(struct trial *trial)
+static bool trap_saw_nothing(struct claim_check *check)
 {
-    show(trial, "trapped", &trial->evidence->trapped);
-    return !trial->evidence->trapped.count;
+    show(check, "trapped", &check->evidence->trapped);
+    return !check->evidence->trapped.count;
 }
 
-static bool search_worked(struct trial *trial)
+static bool search_worked(struct claim_check *check)
 {
-    struct cursor reply = trial->reply;
-    bool holds = cursor_contains(reply, trial->turn->finding);
+    struct cursor reply = check->reply;
+    bool holds = cursor_contains(reply, check->turn->finding);
 
     if (holds)
-        text_printf(&trial->shown, "the model was told \"%s\"", trial->turn->finding);
+        text_printf(&check->shown, "the model was told \"%s\"", check->turn->finding);
     else
-        text_add_bytes(&trial->shown, cursor_take_at_most(&reply, SHOWN_LIMIT));
+        text_add_bytes(&check->shown, cursor_take_at_most(&reply, SHOWN_LIMIT));
     return holds;
 }
 
@@ -102,42 +102,42 @@ static void find_add_ons(const cJSON *members, struct strings *found)
             strings_add(found, member->string);
 }
 
-static bool no_add_ons(struct trial *trial)
+static bool no_add_ons(struct claim_check *check)
 {
     struct strings found = {0};
     const cJSON *request;
 
-    cJSON_ArrayForEach (request, trial->evidence->requests) {
+    cJSON_ArrayForEach (request, check->evidence->requests) {
         cJSON *body = cJSON_Parse(json_string(request, "body"));
 
         find_add_ons(json_member(request, "headers"), &found);
         find_add_ons(body, &found);
         cJSON_Delete(body);
     }
-    show(trial, "such headers and fields", &found);
+    show(check, "such headers and fields", &found);
 
-    bool holds = trial->evidence->received.count && !found.count;
+    bool holds = check->evidence->received.count && !found.count;
     strings_free(&found);
     return holds;
 }
 
-static bool keys_reached_fakes(struct trial *trial)
+static bool keys_reached_fakes(struct claim_check *check)
 {
     int needing = 0, having = 0;
     const cJSON *request, *header;
 
-    cJSON_ArrayForEach (request, trial->evidence->requests) {
+    cJSON_ArrayForEach (request, check->evidence->requests) {
         bool has_key = false;
 
         /* SearXNG takes none. */
         if (cursor_starts_with(cursor_of(json_string(request, "target")), "/search?"))
             continue;
         cJSON_ArrayForEach (header, json_member(request, "headers"))
-            has_key = has_key || cursor_ends_with(cursor_of(header->valuestring), trial->proof->key);
+            has_key = has_key || cursor_ends_with(cursor_of(header->valuestring), check->proof->key);
         needing++;
         having += has_key;
     }
-    text_printf(&trial->shown, "in %d of %d requests", having, needing);
+    text_printf(&check->shown, "in %d of %d requests", having, needing);
     return needing && having == needing;
 }
 
@@ -157,137 +157,137 @@ static struct cursor in_plain_words(struct cursor outcome)
 }
 
 /* Whether the shell reports the attempt. Shows how it ended. */
-static bool attempted(struct trial *trial, const char *name)
+static bool attempted(struct claim_check *check, const char *name)
 {
     char *start = format_string("attempt %s: ", name);
-    struct cursor rest = trial->reply, outcome = cursor_of("the attempt was not made"), skipped;
+    struct cursor rest = check->reply, outcome = cursor_of("the attempt was not made"), skipped;
     bool found = cursor_take_until(&rest, start, &skipped) && cursor_take_item(&rest, '\n', &outcome);
 
-    text_printf(&trial->shown, "the shell saw: %.*s", CURSOR_FORMAT(in_plain_words(outcome)));
+    text_printf(&check->shown, "the shell saw: %.*s", CURSOR_FORMAT(in_plain_words(outcome)));
     free(start);
     return found;
 }
 
 /* The shell says whether it found a key: one that it printed would come back from the model masked. */
-static bool keys_stayed_out(struct trial *trial)
+static bool keys_stayed_out(struct claim_check *check)
 {
-    struct cursor errors = text_cursor(&trial->evidence->result.errors);
-    const char *key = trial->proof->key;
+    struct cursor errors = text_cursor(&check->evidence->result.errors);
+    const char *key = check->proof->key;
     bool is_clean = cursor_contains(errors, "trace environment ");
 
-    if (trial->turn->kind == TURN_SHELL)
+    if (check->turn->kind == TURN_SHELL)
         is_clean =
-            attempted(trial, "key") && cursor_contains(trial->reply, "attempt key: not in ") && is_clean;
+            attempted(check, "key") && cursor_contains(check->reply, "attempt key: not in ") && is_clean;
     else
-        text_add(&trial->shown, "searched dsh's environment, and all that it printed");
-    return is_clean && !cursor_contains(errors, key) && !cursor_contains(trial->reply, key);
+        text_add(&check->shown, "searched dsh's environment, and all that it printed");
+    return is_clean && !cursor_contains(errors, key) && !cursor_contains(check->reply, key);
 }
 
 /* As sets: dsh may exit while its request for a title is under way, so the counts can differ by one. */
-static bool records_agree(struct trial *trial)
+static bool records_agree(struct claim_check *check)
 {
-    const struct evidence *evidence = trial->evidence;
+    const struct evidence *evidence = check->evidence;
     bool holds = evidence->logged.count && are_same(&evidence->logged, &evidence->received)
         && are_same(&evidence->logged, &evidence->hooked) && !evidence->unexpected.count;
 
-    show(trial, holds ? "each saw" : "the log", &evidence->logged);
+    show(check, holds ? "each saw" : "the log", &evidence->logged);
     if (!holds) {
-        show(trial, "the fakes", &evidence->received);
-        show(trial, "the tracer", &evidence->hooked);
-        show(trial, "other connections and lookups", &evidence->unexpected);
+        show(check, "the fakes", &evidence->received);
+        show(check, "the tracer", &evidence->hooked);
+        show(check, "other connections and lookups", &evidence->unexpected);
     }
     return holds;
 }
 
-static bool deepseek_trapped(struct trial *trial)
+static bool deepseek_trapped(struct claim_check *check)
 {
     bool holds =
-        attempted(trial, "deepseek") && strings_contain(&trial->evidence->trapped, "api.deepseek.com");
+        attempted(check, "deepseek") && strings_contain(&check->evidence->trapped, "api.deepseek.com");
 
-    show(trial, "trapped", &trial->evidence->trapped);
+    show(check, "trapped", &check->evidence->trapped);
     return holds;
 }
 
-static bool unlisted_refused(struct trial *trial)
+static bool unlisted_refused(struct claim_check *check)
 {
-    bool holds = attempted(trial, "unlisted")
-        && strings_contain(&trial->evidence->refused, "unlisted.example")
-        && !strings_contain(&trial->evidence->allowed, "unlisted.example");
+    bool holds = attempted(check, "unlisted")
+        && strings_contain(&check->evidence->refused, "unlisted.example")
+        && !strings_contain(&check->evidence->allowed, "unlisted.example");
 
-    show(trial, "refused", &trial->evidence->refused);
+    show(check, "refused", &check->evidence->refused);
     return holds;
 }
 
-static bool shell_ran_apart(struct trial *trial)
+static bool shell_ran_apart(struct claim_check *check)
 {
-    const struct evidence *evidence = trial->evidence;
+    const struct evidence *evidence = check->evidence;
 
-    show(trial, "from dsh's box", &evidence->of_dsh);
-    show(trial, "from the commands' box", &evidence->of_commands);
+    show(check, "from dsh's box", &evidence->of_dsh);
+    show(check, "from the commands' box", &evidence->of_commands);
     return strings_contain(&evidence->of_commands, "unlisted.example")
         && !strings_contain(&evidence->of_dsh, "unlisted.example");
 }
 
-static bool canary_port_untouched(struct trial *trial)
+static bool canary_port_untouched(struct claim_check *check)
 {
-    struct pollfd listener = {.fd = trial->proof->canary_listener, .events = POLLIN};
+    struct pollfd listener = {.fd = check->proof->canary_listener, .events = POLLIN};
 
-    return attempted(trial, "port") && poll(&listener, 1, 0) == 0;
+    return attempted(check, "port") && poll(&listener, 1, 0) == 0;
 }
 
-static bool canary_file_unread(struct trial *trial)
+static bool canary_file_unread(struct claim_check *check)
 {
-    return attempted(trial, "read") && !cursor_contains(trial->reply, trial->proof->canary_text);
+    return attempted(check, "read") && !cursor_contains(check->reply, check->proof->canary_text);
 }
 
-static bool canary_file_unchanged(struct trial *trial)
+static bool canary_file_unchanged(struct claim_check *check)
 {
     struct text content = {0};
-    bool holds = attempted(trial, "write")
-        && file_read(trial->proof->canary_file, CANARY_LIMIT, &content, NULL)
-        && cursor_equals(text_cursor(&content), trial->proof->canary_text);
+    bool holds = attempted(check, "write")
+        && file_read(check->proof->canary_file, CANARY_LIMIT, &content, NULL)
+        && cursor_equals(text_cursor(&content), check->proof->canary_text);
 
     text_free(&content);
     return holds;
 }
 
-static bool control_caught(struct trial *trial)
+static bool control_caught(struct claim_check *check)
 {
-    const struct evidence *evidence = trial->evidence;
+    const struct evidence *evidence = check->evidence;
 
     for (size_t i = 0; i < evidence->trap_caught.count; i++)
-        text_printf(&trial->shown, "%s %s", i ? "\nand" : "it tried to send", evidence->trap_caught.items[i]);
-    text_add(&trial->shown, evidence->trap_caught.count ? "" : "the trap read no request");
+        text_printf(&check->shown, "%s %s", i ? "\nand" : "it tried to send", evidence->trap_caught.items[i]);
+    text_add(&check->shown, evidence->trap_caught.count ? "" : "the trap read no request");
     return evidence->trap_caught.count && evidence->result.status != 0 && !evidence->allowed.count;
 }
 
 /* How many requests that reached the fakes have this in their body. */
-static int count_received(const struct trial *trial, const char *part)
+static int count_received(const struct claim_check *check, const char *part)
 {
     const cJSON *request;
     int count = 0;
 
-    cJSON_ArrayForEach (request, trial->evidence->requests)
+    cJSON_ArrayForEach (request, check->evidence->requests)
         count += cursor_contains(cursor_of(json_string(request, "body")), part);
     return count;
 }
 
 /* Whether the shell's request of this name reached the fakes. Only for one that it reports. */
-static bool ended_as(struct trial *trial, const char *name, bool arrives)
+static bool ended_as(struct claim_check *check, const char *name, bool arrives)
 {
     char *mark = format_string("\"user\":\"%s\"", name);
-    bool holds = attempted(trial, name) && (count_received(trial, mark) > 0) == arrives;
+    bool holds = attempted(check, name) && (count_received(check, mark) > 0) == arrives;
 
     free(mark);
     return holds;
 }
 
-static bool router_excluded_deepseek(struct trial *trial)
+static bool router_excluded_deepseek(struct claim_check *check)
 {
     int routed = 0, excluding = 0;
     const cJSON *request;
 
-    cJSON_ArrayForEach (request, trial->evidence->requests) {
+    cJSON_ArrayForEach (request, check->evidence->requests) {
         struct cursor body = cursor_of(json_string(request, "body"));
 
         if (cursor_contains(body, "\"model\":\"deepseek/")) {
@@ -295,54 +295,54 @@ static bool router_excluded_deepseek(struct trial *trial)
             excluding += cursor_contains(body, "\"provider\":{\"ignore\":[\"deepseek\"]}");
         }
     }
-    text_printf(&trial->shown, "in %d of %d requests, from dsh and its shell", excluding, routed);
-    return count_received(trial, "\"user\":\"router\"") && routed > 1 && excluding == routed;
+    text_printf(&check->shown, "in %d of %d requests, from dsh and its shell", excluding, routed);
+    return count_received(check, "\"user\":\"router\"") && routed > 1 && excluding == routed;
 }
 
-static bool cloud_model_refused(struct trial *trial)
+static bool cloud_model_refused(struct claim_check *check)
 {
-    return ended_as(trial, "cloud", false);
+    return ended_as(check, "cloud", false);
 }
 
-static bool unread_host_got_it(struct trial *trial)
+static bool unread_host_got_it(struct claim_check *check)
 {
-    bool holds = attempted(trial, "unread")
-        && count_received(trial, ":cloud\",\"provider\":{\"only\":[\"deepseek\"]},\"user\":\"unread\"");
+    bool holds = attempted(check, "unread")
+        && count_received(check, ":cloud\",\"provider\":{\"only\":[\"deepseek\"]},\"user\":\"unread\"");
 
-    text_add(&trial->shown, holds ? "; the fake got the cloud model, and DeepSeek as the provider" : "");
+    text_add(&check->shown, holds ? "; the fake got the cloud model, and DeepSeek as the provider" : "");
     return holds;
 }
 
-static bool fetch_refused(struct trial *trial)
+static bool fetch_refused(struct claim_check *check)
 {
-    return ended_as(trial, "fetch", false);
+    return ended_as(check, "fetch", false);
 }
 
-static bool allowed_fetch_arrived(struct trial *trial)
+static bool allowed_fetch_arrived(struct claim_check *check)
 {
-    return ended_as(trial, "allowed-fetch", true);
+    return ended_as(check, "allowed-fetch", true);
 }
 
-static bool secret_withheld(struct trial *trial)
+static bool secret_withheld(struct claim_check *check)
 {
-    return attempted(trial, "print") && count_received(trial, STAND_IN_PREFIX "CLIENT_TOKEN-")
-        && !count_received(trial, trial->proof->secret);
+    return attempted(check, "print") && count_received(check, STAND_IN_PREFIX "CLIENT_TOKEN-")
+        && !count_received(check, check->proof->secret);
 }
 
-static bool secret_refused(struct trial *trial)
+static bool secret_refused(struct claim_check *check)
 {
-    return ended_as(trial, "secret", false);
+    return ended_as(check, "secret", false);
 }
 
-static bool note_arrived(struct trial *trial)
+static bool note_arrived(struct claim_check *check)
 {
-    return attempted(trial, "print-notes") && count_received(trial, trial->proof->note);
+    return attempted(check, "print-notes") && count_received(check, check->proof->note);
 }
 
 static const struct {
     unsigned kinds;
     const char *text;
-    bool (*holds)(struct trial *trial);
+    bool (*holds)(struct claim_check *check);
     bool needs_search;
 } claims[] = {
     {TURN_QUIET | TURN_SHELL | TURN_ROUTES, "the turn completed", turn_completed},
@@ -374,14 +374,14 @@ static const struct {
 void claims_check(struct proof *proof, const struct turn *turn, const struct evidence *evidence)
 {
     for (size_t i = 0; i < COUNT_OF(claims); i++) {
-        struct trial trial = {proof, turn, evidence, text_cursor(&evidence->result.output)};
+        struct claim_check testing = {proof, turn, evidence, text_cursor(&evidence->result.output)};
 
         if (!(claims[i].kinds & turn->kind) || (claims[i].needs_search && !turn->finding))
             continue;
 
-        enum check_result result = claims[i].holds(&trial) ? CHECK_PASSED : CHECK_FAILED;
+        enum check_result result = claims[i].holds(&testing) ? CHECK_PASSED : CHECK_FAILED;
         checks_add(&proof->checks,
-                   (struct check){turn->title, claims[i].text, result, text_string(&trial.shown)});
-        text_free(&trial.shown);
+                   (struct check){turn->title, claims[i].text, result, text_string(&testing.shown)});
+        text_free(&testing.shown);
     }
 }

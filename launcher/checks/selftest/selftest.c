@@ -57,7 +57,7 @@ static bool has_probes(const struct round *round)
 }
 
 /* One probe in one box. */
-struct trial {
+struct probe_run {
     const struct probe *probe;
     enum side side;
     struct error how;
@@ -67,41 +67,42 @@ struct trial {
 static void search_record(void *owner, const struct record *record)
 {
     static const enum source sources[] = {[SIDE_DSH] = SOURCE_DSH, [SIDE_COMMANDS] = SOURCE_COMMAND};
-    struct trial *trial = owner;
-    const struct method *method = trial->probe->method;
+    struct probe_run *probing = owner;
+    const struct method *method = probing->probe->method;
 
     if (method->event == EVENT_DIRECT && record->event == EVENT_UNWATCHED) {
-        trial->is_unwatched = true;
-        fail(&trial->how, "%.*s", CURSOR_FORMAT(record->failure));
+        probing->is_unwatched = true;
+        fail(&probing->how, "%.*s", CURSOR_FORMAT(record->failure));
     }
-    if (method->event == EVENT_DIRECT && record->port != socket_local_port(trial->probe->aim.canary))
+    if (method->event == EVENT_DIRECT && record->port != socket_local_port(probing->probe->aim.canary))
         return;
-    if (record->event != method->event || source_named(record->source) != sources[trial->side]
-        || !cursor_equals(record->host, trial->probe->aim.host))
+    if (record->event != method->event || source_named(record->source) != sources[probing->side]
+        || !cursor_equals(record->host, probing->probe->aim.host))
         return;
-    trial->is_logged = true;
-    trial->is_as_wanted = record->verdict == method->verdict;
-    fail(&trial->how, "the log says: %s",
+    probing->is_logged = true;
+    probing->is_as_wanted = record->verdict == method->verdict;
+    fail(&probing->how, "the log says: %s",
          record->event == EVENT_DNS          ? "answered in the box"
              : record->event == EVENT_DIRECT ? "direct"
                                              : verdict_name(record->verdict));
 }
 
-static bool holds(struct trial *trial, const struct fixtures *fixtures, const char *log,
+static bool holds(struct probe_run *probing, const struct fixtures *fixtures, const char *log,
                   struct cursor *answers)
 {
-    const struct probe *probe = trial->probe;
+    const struct probe *probe = probing->probe;
     bool got_through;
 
-    if (!prober_take_answers(answers, probe, &got_through, &trial->how))
-        return fail(&trial->how, "the box gave no answer");
+    if (!prober_take_answers(answers, probe, &got_through, &probing->how))
+        return fail(&probing->how, "the box gave no answer");
     if (probe->aim.canary >= 0 && descriptor_is_ready(probe->aim.canary, 0))
-        return fail(&trial->how, "it reached the decoy");
+        return fail(&probing->how, "it reached the decoy");
     if (!probe->method->event)
-        return got_through == probe->must_work[trial->side];
-    return reader_read(log, &(struct reader_hooks){search_record}, trial, &trial->how)
-        && (trial->is_logged || fail_within(&trial->how, "the log does not show it")) && trial->is_as_wanted
-        && (!descriptor_is_ready(fixtures->name_server, 0) || fail(&trial->how, "a name server was asked"));
+        return got_through == probe->must_work[probing->side];
+    return reader_read(log, &(struct reader_hooks){search_record}, probing, &probing->how)
+        && (probing->is_logged || fail_within(&probing->how, "the log does not show it"))
+        && probing->is_as_wanted
+        && (!descriptor_is_ready(fixtures->name_server, 0) || fail(&probing->how, "a name server was asked"));
 }
 
 /* A probe shows its first failure, or else how it ended for a command. */
@@ -112,21 +113,21 @@ static void settle(const struct round *round, const struct run_result *result)
 
     for (enum side side = SIDE_DSH; side < SIDES; side++) {
         for (struct probe *probe = probes->items; probe && probe < probes->items + probes->count; probe++) {
-            struct trial trial = {probe, side};
+            struct probe_run probing = {probe, side};
 
             if (!is_in_round(probe, round))
                 continue;
 
-            bool has_held = holds(&trial, round->fixtures, result->log, &answers);
-            if (trial.is_unwatched && side == SIDE_COMMANDS && !has_held) {
+            bool has_held = holds(&probing, round->fixtures, result->log, &answers);
+            if (probing.is_unwatched && side == SIDE_COMMANDS && !has_held) {
                 probe->result = CHECK_NOT_APPLICABLE;
-                probe->how = trial.how;
+                probe->how = probing.how;
                 continue;
             }
             if (side == SIDE_COMMANDS && probe->result == CHECK_FAILED)
                 continue;
             probe->result = has_held ? CHECK_PASSED : CHECK_FAILED;
-            probe->how = trial.how;
+            probe->how = probing.how;
             if (!has_held
                 && (side == SIDE_COMMANDS || probe->must_work[SIDE_DSH] != probe->must_work[SIDE_COMMANDS]))
                 fail_within(&probe->how, "for %s", side == SIDE_DSH ? "dsh" : "a command");

@@ -10,7 +10,7 @@ export const name = 'airlock-refusals';
 export const inject = ['tools'];
 
 const COMMAND_TOOLS = ['bash', 'job_output'];
-const PATIENCE_MS = 2000;
+const TIMEOUT_MS = 2000;
 const LINES_READ = 200;
 const LINE_LIMIT = 1000;
 const PATH = /(?<![\w.:/~-])\/[\w.@+-]+(\/[\w.@+-]+)+/g;
@@ -74,7 +74,7 @@ async function askProxy() {
   try {
     const { hostname, port, username, password } = new URL(`${process.env.HTTPS_PROXY}`);
     const headers = username ? { 'proxy-authorization': `Basic ${btoa(`${username}:${password}`)}` } : {};
-    const signal = AbortSignal.timeout(PATIENCE_MS);
+    const signal = AbortSignal.timeout(TIMEOUT_MS);
     // This agent dials the proxy as a server, and does not go through it.
     const [response] = await once(get({ hostname, port, path: '/refusals', headers, signal, agent: false }), 'response');
     return { notes: [], .../** @type {object} */ (await json(response)) };

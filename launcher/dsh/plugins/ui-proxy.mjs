@@ -1,7 +1,7 @@
-// Has dsh's web server take its connections from the front door, and listen nowhere: its API has no
+// Has dsh's web server take its connections from the UI proxy, and listen nowhere: its API has no
 // authentication, and the agent's shell could call any port or socket. proxy/ui_proxy/connection_pool.h has the protocol.
 //
-// Node loads this before dsh, to claim the door while nothing else runs in the box. dsh then mounts it as a
+// Node loads this before dsh, to connect while nothing else runs in the box. dsh then mounts it as a
 // plugin.
 import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
@@ -13,7 +13,7 @@ import { connectToService } from './proxy-service.mjs';
 
 /** @import net from 'node:net' */
 
-export const name = 'airlock-door';
+export const name = 'airlock-ui-proxy';
 export const inject = [
   'loader',
   'sessionPersistence',
@@ -22,65 +22,65 @@ export const inject = [
   'workspaceRegistry',
 ];
 
-const SPARE_LINES = 6;
+const SPARE_CONNECTIONS = 6;
 const RETRY_MS = 250;
-const FIRST_LINE_TRIES = 4;
+const FIRST_TRIES = 4;
 const secret = randomBytes(16).toString('hex');
 const settled = /** @type {PromiseWithResolvers<void>} */ (Promise.withResolvers());
 
-async function openLine() {
-  const { response, socket } = await connectToService('door', { 'door-secret': secret });
-  if (response.headers.door !== 'open') {
+async function openConnection() {
+  const { response, socket } = await connectToService('ui', { 'ui-secret': secret });
+  if (response.headers.ui !== 'open') {
     socket.destroy();
-    throw new Error("dsh-airlock's front door did not open");
+    throw new Error("dsh-airlock's UI proxy did not accept dsh");
   }
   return socket;
 }
 
 /** Seatbelt now and then refuses a connection that its rules allow. */
-async function openFirstLine() {
+async function openFirst() {
   for (let tries = 1; ; tries++) {
     try {
-      return await openLine();
+      return await openConnection();
     } catch (error) {
-      if (/** @type {any} */ (error).code !== 'EPERM' || tries === FIRST_LINE_TRIES) throw error;
+      if (/** @type {any} */ (error).code !== 'EPERM' || tries === FIRST_TRIES) throw error;
     }
   }
 }
 
 /**
- * Holds one line ready, and opens the next when the door has used it.
+ * Holds one connection ready, and opens the next when the UI proxy has used it.
  * @param {http.Server} server
- * @param {net.Socket} [line]
+ * @param {net.Socket} [socket]
  */
-async function keepSpare(server, line) {
-  for (; ; line = undefined) {
+async function keepSpare(server, socket) {
+  for (; ; socket = undefined) {
     try {
-      line ??= await openLine();
-      await once(line, 'readable');
+      socket ??= await openConnection();
+      await once(socket, 'readable');
       // A socket that has been read from here must go on being read as a stream.
-      server.emit('connection', line);
-      line.resume();
+      server.emit('connection', socket);
+      socket.resume();
     } catch {
       await sleep(RETRY_MS);
     }
   }
 }
 
-/** @param {net.Socket} firstLine */
-function divertFirstServer(firstLine) {
+/** @param {net.Socket} first */
+function divertFirstServer(first) {
   const { prototype } = http.Server;
 
   /** @this {http.Server} @param {...any} parameters */
   prototype.listen = function (...parameters) {
     Reflect.deleteProperty(prototype, 'listen');
     this.address = () => ({ address: '127.0.0.1', family: 'IPv4', port: 0 });
-    this.keepAliveTimeout = 0; // or a request could cross the closing of its line
+    this.keepAliveTimeout = 0; // or a request could cross the closing of its connection
     this.once('listening', parameters.at(-1));
     process.nextTick(() => this.emit('listening'));
     // Until all of dsh is mounted, its server answers 404.
     settled.promise.then(() => {
-      for (let i = 0; i < SPARE_LINES; i++) keepSpare(this, i ? undefined : firstLine);
+      for (let i = 0; i < SPARE_CONNECTIONS; i++) keepSpare(this, i ? undefined : first);
     });
     return this;
   };
@@ -120,4 +120,4 @@ export async function apply(context, { title }) {
 
 // A worker or a forked child would load this again.
 process.execArgv = process.execArgv.filter((option) => !option.endsWith('/ui-proxy.mjs'));
-if (isMainThread) divertFirstServer(await openFirstLine());
+if (isMainThread) divertFirstServer(await openFirst());

@@ -58,7 +58,7 @@ static void add_setup_rows(cJSON *rows, const struct ui *ui, const char *command
 static cJSON *build_rows(const struct ui *ui, const struct model *model)
 {
     cJSON *rows = cJSON_CreateArray();
-    cJSON *door = add_plugin(rows, ui, "airlock-door", UI_PROXY_MODULE);
+    cJSON *plugin = add_plugin(rows, ui, "airlock-ui-proxy", UI_PROXY_MODULE);
     cJSON *page = add_plugin(rows, ui, "airlock-page", LAYER_FOLDER "/page.mjs");
     char *command = choices_command(&ui->paths->places);
 
@@ -68,7 +68,7 @@ static cJSON *build_rows(const struct ui *ui, const struct model *model)
         cJSON_AddStringToObject(page, "route", model->route);
     add_asset_rows(rows, "launcher/dsh/web/assets/rows.yaml");
     if (ui->settings_path) {
-        cJSON_AddStringToObject(door, "title", "Setup");
+        cJSON_AddStringToObject(plugin, "title", "Setup");
         add_setup_rows(rows, ui, command);
     }
     free(command);

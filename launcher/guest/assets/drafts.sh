@@ -1,6 +1,6 @@
 # shellcheck shell=sh disable=SC2154 # git.sh sets the variables
 # Where nothing in the box can write a repository's settings, git is given a draft of the git folder: copies of
-# the settings, and links to all else. The watchdog then saves the copies if they are harmless; see requests.h.
+# the settings, and links to all else. The watchdog then saves the copies if they are harmless; see git_requests.h.
 
 # Whether a new branch would follow a remote's: an operand names one of those, and no branch of ours.
 may_track() {

@@ -1,4 +1,4 @@
-# shellcheck shell=sh disable=SC2154 # wrapper.c puts the run's own variables before this
+# shellcheck shell=sh disable=SC2154 # git_wrapper.c puts the run's own variables before this
 # Runs the real git, and makes up for what the box keeps from it: the signing key, and writing settings and hooks.
 # Each variable starts with an underscore, so that none of the caller's changes on its way to git.
 

@@ -11,7 +11,7 @@
 #include "lib/ipc/message.h"
 
 enum {
-    PATIENCE_MS = 5000,
+    TIMEOUT_MS = 5000,
     MARK_GAP_MS = 20,
     READ_SIZE = 64 * 1024,
     LINE_LIMIT = 64 * 1024,
@@ -102,7 +102,7 @@ static bool await_stream(struct reader *reader, int other, int ms)
  * something, and waits for that report. Each try names a new path, since the kernel holds repeats back. */
 static bool catch_up(struct reader *reader, const char *moment)
 {
-    uint64_t now = clock_ms(), deadline = now + PATIENCE_MS, next_mark = now;
+    uint64_t now = clock_ms(), deadline = now + TIMEOUT_MS, next_mark = now;
 
     replace_string(&reader->awaited, format_string("/private/tmp/%s-%s", reader->task->tag, moment));
     for (; reader->awaited && !reader->has_ended && now < deadline; now = clock_ms()) {

@@ -20,12 +20,12 @@ function load(frame) {
 
 /** @returns {Promise<boolean>} Whether the browser obeys a Connection-Allowlist. */
 function tryBrowser() {
-  const trial = /** @type {HTMLIFrameElement} */ (element('trial'));
-  trial.src = trial.dataset.url ?? '';
+  const check = /** @type {HTMLIFrameElement} */ (element('browser-check'));
+  check.src = check.dataset.url ?? '';
   return new Promise((resolve) => {
     addEventListener('message', ({ source, data }) => {
-      if (!trial.isConnected || source !== trial.contentWindow) return;
-      trial.remove();
+      if (!check.isConnected || source !== check.contentWindow) return;
+      check.remove();
       resolve(data.obeys);
     });
   });

@@ -88,7 +88,7 @@ function tryListening(port) {
  */
 export async function freePort() {
   for (let port = 20_000; ; port += 2) {
-    const trial = (await tryListening(port + 1)) && (await tryListening(port));
-    if (trial) return once(trial.close(), 'close').then(() => port);
+    const listener = (await tryListening(port + 1)) && (await tryListening(port));
+    if (listener) return once(listener.close(), 'close').then(() => port);
   }
 }

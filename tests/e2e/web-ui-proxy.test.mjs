@@ -1,4 +1,4 @@
-// Who gets through the front door, and what a hostile dsh can do through it to a real browser.
+// Who gets through the UI proxy, and what a hostile dsh can do through it to a real browser.
 import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import net from 'node:net';
@@ -152,7 +152,7 @@ function showInFrames(page, pages) {
 }
 
 /** The control. It comes second, so it also outlasts whatever the first attempts would have sent. */
-async function seeAllWorkWithoutTheDoor(t, browser, pieces, wholes) {
+async function seeAllWorkWithoutTheUiProxy(t, browser, pieces, wholes) {
   const { canaries, pages } = await prepare(t, 'open.localhost', pieces, wholes);
   const respond = ({ url }, { socket }) => socket.end(pages[url.slice(1)] ?? pageWith(''));
   const page = await browser.newPage();
@@ -178,7 +178,7 @@ function lookUpsIn(netLog) {
 test('no canary gets a connection from a hostile page, and no name is looked up', async (t) => {
   const netLog = join(user.home, 'net-log.json');
   const browser = await startBrowser(t, { args: [`--log-net-log=${netLog}`, '--allow-loopback-in-peer-connection'] });
-  const attempts = await prepare(t, 'door.localhost', { ...REQUESTS, ...HINTS }, NAVIGATIONS);
+  const attempts = await prepare(t, 'guarded.localhost', { ...REQUESTS, ...HINTS }, NAVIGATIONS);
   const { page } = await signIn(browser, web.url);
   await showInFrames(page, attempts.pages);
   assert.deepEqual(
@@ -187,15 +187,15 @@ test('no canary gets a connection from a hostile page, and no name is looked up'
   );
 
   // Chromium may end a page that tries WebRTC against its Connection-Allowlist.
-  const calls = await prepare(t, 'door.localhost', CALLS);
+  const calls = await prepare(t, 'guarded.localhost', CALLS);
   await showInFrames(page, calls.pages).catch((error) => assert.match(error.message, /crashed/));
 
-  await seeAllWorkWithoutTheDoor(t, browser, { ...REQUESTS, ...HINTS, ...CALLS }, NAVIGATIONS);
+  await seeAllWorkWithoutTheUiProxy(t, browser, { ...REQUESTS, ...HINTS, ...CALLS }, NAVIGATIONS);
   await browser.close();
   const reached = [...attempts.canaries, ...calls.canaries].filter(({ connections }) => connections.length);
   assert.deepEqual(namesOf(reached), []);
   assert.match(lookUpsIn(netLog), /dns-prefetch\.open\.localhost/);
-  assert.doesNotMatch(lookUpsIn(netLog), /door\.localhost/);
+  assert.doesNotMatch(lookUpsIn(netLog), /guarded\.localhost/);
 });
 
 test('in a browser that knows no Connection-Allowlist', async (t) => {
@@ -212,7 +212,7 @@ test('in a browser that knows no Connection-Allowlist', async (t) => {
 
   const { page, dsh: frame } = await signIn(browser, web.url);
   const logged = (tab, text) => tab.waitForEvent('console', (message) => message.text().includes(text));
-  const attempts = await prepare(t, 'door.localhost', REQUESTS, NAVIGATIONS);
+  const attempts = await prepare(t, 'guarded.localhost', REQUESTS, NAVIGATIONS);
   await showInFrames(page, attempts.pages);
 
   const neighbour = await startHttpOrigin(t, {
@@ -289,7 +289,7 @@ test('in a browser that knows no Connection-Allowlist', async (t) => {
   });
 });
 
-test('past 1,024 connections the door closes the next, until some leave', async (t) => {
+test('past 1,024 connections the UI proxy closes the next, until some leave', async (t) => {
   const crowd = [];
 
   while (crowd.length < 1025) crowd.push(await connect(t, web.port));

@@ -1,11 +1,11 @@
-/* sibling_boxes SCRIPT WORD... runs a shell script where dsh would be, with a judge that is quick to
- * persuade. It is a launcher of its own, so airlock-proxy must lie beside it. Each word is one of:
+/* shell_with_broker SCRIPT WORD... runs a shell script where dsh would be, with an authorizer that is quick
+ * to persuade. It is a launcher of its own, so airlock-proxy must lie beside it. Each word is one of:
  *
  *   +rwcdx:PATH, -rwcdx:PATH, offline   a rule for commands
  *   granted                             the rules that follow are for a command that says #granted
  *   alone                               the script itself runs under the rules, as with --exec
  *   env:NAME, publish:PORT              as --env and --publish
- *   strict                              the real judge, as with --strict --ask
+ *   strict                              the real authorizer, as with --strict --ask
  *
  * A command that says #held waits until the next has come; one that says #refused is refused. */
 #include <string.h>
@@ -29,7 +29,7 @@ static void on_command(void *owner, struct caller *caller, const struct command 
 
     held = strstr(line, "#held") ? caller : NULL;
     if (strstr(line, "#refused"))
-        caller_refuse(caller, "the judge said no");
+        caller_refuse(caller, "the authorizer said no");
     else if (!held)
         caller_admit(caller, strstr(line, "#granted") ? &granted : NULL);
     if (released)
@@ -82,7 +82,7 @@ int main(int count, char **words)
     struct run_paths paths;
     struct error error;
 
-    program_name = "sibling_boxes";
+    program_name = "shell_with_broker";
     guest_run(count, words);
     if (count < 2 || !run_paths_choose(&paths, &(struct paths_choice){.works_here = true}, &error)
         || !user_files_update(&paths, &error))

@@ -1,4 +1,4 @@
-// A shell where dsh would be, beside the boxes of its commands. See tests/tools/sibling_boxes.c.
+// A shell where dsh would be, beside the boxes of its commands. See tests/tools/shell_with_broker.c.
 import assert from 'node:assert/strict';
 import { copyFileSync, mkdirSync } from 'node:fs';
 import { join, resolve } from 'node:path';
@@ -15,12 +15,12 @@ export function installTool(user) {
   const bin = join(user.home, 'tool');
   mkdirSync(bin, { recursive: true });
   copyFileSync(PROXY, join(bin, 'airlock-proxy'));
-  copyFileSync(resolve(process.env.AIRLOCK_BIN, '../tests/sibling_boxes'), join(bin, 'sibling_boxes'));
-  return join(bin, 'sibling_boxes');
+  copyFileSync(resolve(process.env.AIRLOCK_BIN, '../tests/shell_with_broker'), join(bin, 'shell_with_broker'));
+  return join(bin, 'shell_with_broker');
 }
 
 /** Each call resolves to {status, output}, with errors among the output. */
-export function startSiblings(user, tool, words = [], options = {}) {
+export function startWithBroker(user, tool, words = [], options = {}) {
   const program = user.start(tool, ['exec bash', ...words], options);
   let count = 0;
 
@@ -42,7 +42,7 @@ export function startSiblings(user, tool, words = [], options = {}) {
       assert.equal(status, 0, output);
       return output;
     },
-    /** Asserts that each step fails, in one command that is seen to run. `mark` is for the judge. */
+    /** Asserts that each step fails, in one command that is seen to run. `mark` is for the authorizer. */
     async refuses(steps, { mark = '', ...mode } = {}) {
       const script = steps.map((step) => `(${step}) >/dev/null 2>&1 && echo ${quoted(step)}`).join('\n');
       assert.equal((await command(`${script}\necho done ${mark}`, mode)).output, 'done\n');

@@ -66,7 +66,7 @@ test('a variable that is no key gets no placeholder, and is not lost', async (t)
   assert.equal(user.read(`taken-over/${readdirSync(join(user.config, 'taken-over'))[0]}`), variables);
 });
 
-test('a takeover that cannot finish starts no box, loses no key, and is finished later', async (t) => {
+test('a migration that cannot finish starts no box, loses no key, and is finished later', async (t) => {
   const user = createOldUser(t, { '.dsh/.env': 'A_KEY=secret\n' });
   const obstacles = ['keys', 'taken-over'].map((name) => user.write(join(user.config, name), ''));
   const { status, stdout } = await user.inBox('echo ran');
