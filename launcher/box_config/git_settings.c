@@ -1,6 +1,5 @@
 #include "launcher/box_config/git_settings.h"
 
-#include <fnmatch.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -46,16 +45,14 @@ static bool read_trusted(struct copying *copying, const char *path, struct text 
 /* A downloaded repository's settings could name a private key as their list of files to ignore. */
 static bool may_name(const struct copying *copying, const char *file, const char *named)
 {
-    static const char *const usual[] = {"*ignore", "*gitignore[-_.]*", "*excludes", "*gitattributes*",
-                                        ".gitmessage*"};
+    static const char *const usual[] = {"*ignore",         "*gitignore[-_.]*", "*excludes",
+                                        "*gitattributes*", ".gitmessage*",     NULL};
     char *real = path_resolve(file, NULL, NULL);
     bool is_fine = real && !boundary_is_writable(copying->boundary, real)
         && !path_is_within_any(real, &copying->git->trees);
 
-    for (size_t i = 0; i < COUNT_OF(usual); i++)
-        is_fine |= fnmatch(usual[i], path_name(named), 0) == 0;
     free(real);
-    return is_fine;
+    return is_fine || name_matches_any(path_name(named), usual);
 }
 
 /* The path of its copy, allocated; NULL where there is nothing to read. */

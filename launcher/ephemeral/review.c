@@ -50,33 +50,20 @@ static bool review_open(struct run_paths *paths, struct kept_run *run, struct er
         || fail(error, "%s now leads to another folder; put the workspace back first", run->workspace);
 }
 
-/* What is tracked bears on what is protected, even where the repository was not copied. */
-static void add_index(struct scope *scope, const struct boundary *boundary)
-{
-    struct git_checkout checkout;
-    struct strings files = {0};
-
-    if (!git_checkout_open(&checkout, scope->workspace))
-        return;
-    strings_printf(&files, "%s/index", checkout.git_folder);
-    strings_printf(&files, "%s/commondir", checkout.git_folder);
-    strings_printf(&files, "%s/config", checkout.common);
-    for (size_t i = 0; i < files.count; i++)
-        scope_add_outside_file(scope, boundary, files.items[i]);
-    strings_free(&files);
-    git_checkout_free(&checkout);
-}
-
 /* The copy is writable since the box may have locked its files. Only an apply writes a real tree, and a
  * repository only while it is the workspace's. */
 static bool delegate(ephemeral_job *act, struct job job, struct text *answer, struct error *error)
 {
     const struct kept_run *run = job.run;
     struct confinement confinement = {.copies_files = true, .program = act == job_diff ? DIFF_PROGRAM : NULL};
+    struct git_checkout checkout;
     struct scope scope;
 
     scope_find(&scope, job.boundary);
-    add_index(&scope, job.boundary);
+    /* What is tracked bears on what is protected, even where the repository was not copied. */
+    if (git_checkout_open(&checkout, scope.workspace))
+        scope_add_checkout(&scope, job.boundary, &checkout);
+    git_checkout_free(&checkout);
     strings_add_all(&confinement.readable, &scope.outside_files);
     strings_add_all(&confinement.readable, &run->trees);
     strings_printf(&confinement.readable, "%s/original", run->folder);

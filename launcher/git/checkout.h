@@ -3,7 +3,6 @@
 #pragma once
 
 #include "launcher/git/config.h"
-#include "launcher/git/index.h"
 #include "launcher/os/path.h"
 
 /* All paths are resolved. */
@@ -20,17 +19,14 @@ void git_checkout_open_bare(struct git_checkout *checkout, const char *git_folde
 /* The same for the nearest folder above this one that has a .git. */
 bool git_checkout_open_above(struct git_checkout *checkout, const char *folder);
 void git_checkout_free(struct git_checkout *checkout);
-/* Shows each entry of "index", or of a shared part of a split one. False if it is too large to read. */
-bool git_checkout_read_index(const struct git_checkout *checkout, const char *name,
-                             void (*on_entry)(void *owner, const struct git_index *entry), void *owner);
-/* Adds those of the files and folders, named from the top, that are or hold something tracked. */
-void git_list_tracked(const char *work_tree, const struct strings *names, struct strings *tracked);
 
 /* Where a link leads, or a file such as .git, commondir and gitdir. Allocated; NULL if it names nothing. */
 char *git_pointer_target(const char *path);
 /* The same for FOLDER/NAME. */
 char *git_pointer_in(const char *folder, const char *name);
 
+/* As path_read(). */
+bool git_path_read(const char *path, size_t limit, struct text *content);
 /* Adds the settings in a file whose path has no link in it. */
 void git_config_read(struct git_config *config, const char *path);
 /* Adds a small file FOLDER/NAME that is reached by no link. */

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "launcher/os/walk.h"
+#include "launcher/git/tracked.h"
 #include "lib/base/file.h"
 #include "lib/base/memory.h"
 

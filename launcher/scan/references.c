@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "launcher/git/policy.h"
+#include "launcher/git/tracked.h"
 #include "lib/base/memory.h"
 #include "lib/base/profile.h"
 

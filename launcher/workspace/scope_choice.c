@@ -1,28 +1,19 @@
 #include "launcher/workspace/scope_choice.h"
 
-#include <fnmatch.h>
-
 #include "launcher/workspace/shared_repository.h"
 #include "lib/base/memory.h"
-
-static bool matches_any(const char *name, const char *const *patterns)
-{
-    while (*patterns && fnmatch(*patterns, name, 0) != 0)
-        patterns++;
-    return *patterns != NULL;
-}
 
 static bool bears_on_scan(const char *path)
 {
     static const char *const names[] = {".git", "commondir", "gitdir", "index", "sharedindex.*", NULL};
     static const char *const keys[] = {"core.*", "extensions.*", "include*.path", "remote.*", "url.*", NULL};
     struct git_config config = {0};
-    bool bears = matches_any(path_name(path), names);
+    bool bears = name_matches_any(path_name(path), names);
 
     if (!bears)
         git_config_read(&config, path);
     for (size_t i = 0; i < config.count; i++)
-        bears |= matches_any(config.settings[i].key, keys);
+        bears |= name_matches_any(config.settings[i].key, keys);
     git_config_free(&config);
     return bears;
 }
@@ -39,21 +30,28 @@ bool scope_add_outside_file(struct scope *scope, const struct boundary *boundary
     return true;
 }
 
-/* The watchdog would ask for these after a whole walk, which it would then have to repeat. */
+void scope_add_checkout(struct scope *scope, const struct boundary *boundary,
+                        const struct git_checkout *checkout)
+{
+    struct strings files = {0};
+
+    strings_printf(&files, "%s/index", checkout->git_folder);
+    strings_printf(&files, "%s/commondir", checkout->git_folder);
+    strings_printf(&files, "%s/config", checkout->common);
+    for (size_t i = 0; i < files.count; i++)
+        scope_add_outside_file(scope, boundary, files.items[i]);
+    strings_free(&files);
+}
+
+/* The watchdog would ask for its files after a whole walk, which it would then have to repeat. */
 static void add_repository_above(struct scope *scope, const struct boundary *boundary)
 {
     struct git_checkout above = {0};
-    struct strings files = {0};
 
-    if (!git_checkout_open_above(&above, scope->workspace))
-        return;
-    strings_printf(&files, "%s/config", above.common);
-    strings_printf(&files, "%s/index", above.git_folder);
-    for (size_t i = 0; i < files.count; i++)
-        scope_add_outside_file(scope, boundary, files.items[i]);
+    if (git_checkout_open_above(&above, scope->workspace))
+        scope_add_checkout(scope, boundary, &above);
     if (scope->outside_files.count)
         strings_printf(&scope->outside_info, "%s/info", above.common);
-    strings_free(&files);
     git_checkout_free(&above);
 }
 

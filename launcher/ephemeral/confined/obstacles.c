@@ -6,7 +6,7 @@
 #include "launcher/ephemeral/confined/entry.h"
 #include "launcher/ephemeral/confined/renames.h"
 #include "launcher/ephemeral/confined/repositories.h"
-#include "launcher/git/checkout.h"
+#include "launcher/git/tracked.h"
 #include "launcher/workspace/shared_repository.h"
 #include "lib/base/memory.h"
 #include "lib/base/profile.h"

@@ -1,6 +1,5 @@
 #include "launcher/ephemeral/confined/repositories.h"
 
-#include <fnmatch.h>
 #include <string.h>
 
 #include "launcher/ephemeral/confined/entry.h"
@@ -18,13 +17,6 @@ static const char *const objects[] = {"objects",       "objects/*",     "lfs/obj
 /* These only speed git up. The user's still fit, since all their objects stay; the run's may not. */
 static const char *const caches[] = {"objects/info/commit-graph*", "objects/info/packs",
                                      "objects/pack/multi-pack-index*", "objects/pack/*.bitmap", NULL};
-
-static bool matches(const char *name, const char *const *patterns)
-{
-    while (*patterns && fnmatch(*patterns, name, 0) != 0)
-        patterns++;
-    return *patterns != NULL;
-}
 
 static bool had(const struct kept_run *run, struct cursor folder, const char *name)
 {
@@ -146,7 +138,7 @@ static void only_add(struct change *change)
 
     if (exists && change->now.mode && strcmp(name_of(change), "objects/info/alternates") == 0) {
         change->obstacle = "it tells git to borrow objects from another repository";
-    } else if (exists || !change->now.mode || matches(name_of(change), caches)) {
+    } else if (exists || !change->now.mode || name_matches_any(name_of(change), caches)) {
         change->is_dropped = true;
     } else {
         change->then = (struct stamp){0};
@@ -161,7 +153,7 @@ void repositories_protect(struct changes *changes)
 
     for (struct change *change = changes->items; change < end; change++) {
         locate(changes->run, change);
-        change->is_object = matches(name_of(change), objects);
+        change->is_object = name_matches_any(name_of(change), objects);
         if (strcmp(name_of(change), "HEAD") == 0 && change_removes(change))
             table_put(&deleted, git_folder_of(change), change);
     }
