@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "launcher/git/checkout.h"
+#include "launcher/git/tracked.h"
 #include "scratch_paths.h"
 
 static void add_entry(void *listing, const struct git_index *entry)
