@@ -5,6 +5,7 @@
 #include "lib/base/embedded.h"
 #include "lib/base/memory.h"
 #include "lib/base/profile.h"
+#include "lib/base/suggestion.h"
 #include "lib/keys/keystore.h"
 
 /* A shorter key would be found in ordinary values by chance. */
@@ -63,9 +64,8 @@ static bool check_name(const char *name, struct error *error)
     if (is_listed("fixed", name))
         return fail(error, "the box sets %s itself; leave out --env %s", name, name);
     if (is_listed("key", name) || is_key_of_a_preset(name))
-        return fail(error,
-                    "%s is a key, and keys never enter the box; store it with: dsh-airlock --set-key %s",
-                    name, name);
+        return fail(error, "%s is a key, and keys never enter the box; store it with: %s", name,
+                    suggest("--set-key", name, NULL).text);
     return true;
 }
 

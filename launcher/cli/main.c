@@ -7,6 +7,7 @@
 #include "launcher/guest/guest.h"
 #include "launcher/paths/choose.h"
 #include "lib/base/memory.h"
+#include "lib/base/suggestion.h"
 
 static int print_help(const struct arguments *arguments);
 static int print_version(const struct arguments *arguments);
@@ -186,6 +187,9 @@ static int act(char **words)
         action = choose_action(&arguments, &error);
     if (action && !check_ephemeral(action, &arguments, &error))
         action = NULL;
+    if (action)
+        suggestion_default_scope = (struct suggestion_scope){arguments_get(&arguments, "--project"),
+                                                             arguments_get(&arguments, "--allowlist")};
 
     int status = !action                      ? exit_with(&error)
         : arguments_get(&arguments, "--help") ? print_help(&arguments)

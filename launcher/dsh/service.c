@@ -5,6 +5,7 @@
 
 #include "launcher/dsh/deepseek.h"
 #include "lib/base/memory.h"
+#include "lib/base/suggestion.h"
 #include "lib/base/text.h"
 #include "lib/policy/load.h"
 #include "lib/policy/url.h"
@@ -23,8 +24,8 @@ static bool check_url(const char *typed, struct url *url, struct error *error)
     if (!url_parse(cursor_trim(cursor_of(typed)), url, error))
         return fail_within(error, "expected a URL such as http://HOST:PORT/PATH");
     if (url->user_info.size)
-        return fail(error,
-                    "the box would see the password in this URL; store a key with dsh-airlock --set-key");
+        return fail(error, "the box would see the password in this URL; store a key with %s",
+                    suggest("--set-key", "NAME", NULL).text);
     if (!cursor_is_all(url->rest, is_path_byte) || cursor_contains(url->rest, "/."))
         return fail(error, "the URL must end with a plain path: no query, fragment, escape or dot segment");
 

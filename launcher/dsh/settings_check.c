@@ -12,6 +12,7 @@
 #include "launcher/paths/homes.h"
 #include "lib/base/file.h"
 #include "lib/base/memory.h"
+#include "lib/base/suggestion.h"
 #include "lib/process/process.h"
 
 enum { TIME_LIMIT_MS = 120 * 1000, SHOWN_ERROR_LIMIT = 600, PASS_LIMIT = 1 << 20 };
@@ -109,8 +110,8 @@ static bool compose(const struct boot *boot, const struct run_request *run, stru
 
     bool ran = profiles && folder_make(profiles, error) && run_in_box(boot->paths, &request, result, error)
         && (!result->timed_out
-            || fail(error, "dsh %s took more than %d s to compose its settings; run dsh-airlock --doctor",
-                    boot->install.version, TIME_LIMIT_MS / 1000));
+            || fail(error, "dsh %s took more than %d s to compose its settings; run %s",
+                    boot->install.version, TIME_LIMIT_MS / 1000, suggest("--doctor", NULL, NULL).text));
     box_request_free(&request.box);
     free(named);
     return ran;
@@ -154,10 +155,10 @@ static bool judge(const struct boot *boot, struct cursor composed, struct error 
 
     if (verdict && !is_safe)
         fail(error,
-             "dsh %s was not started: %.*s. Run dsh-airlock --check to see which patch sets each "
+             "dsh %s was not started: %.*s. Run %s to see which patch sets each "
              "plugin. Then fix that cordis.patch.yml in %s, or install the pinned dsh",
              boot->install.version, CURSOR_FORMAT(cursor_of(cJSON_GetStringValue(verdict))),
-             boot->paths->dsh_settings);
+             suggest("--check", NULL, NULL).text, boot->paths->dsh_settings);
     cJSON_Delete(verdict);
     return is_safe;
 }

@@ -6,6 +6,7 @@
 #include "launcher/run/browser_choice.h"
 #include "lib/base/clock.h"
 #include "lib/base/memory.h"
+#include "lib/base/suggestion.h"
 #include "lib/base/text.h"
 #include "lib/process/helper.h"
 
@@ -149,5 +150,6 @@ void browser_open_console(const struct boundary *boundary, const char *ticket_ur
 
     if (!is_set("DSH_AIRLOCK_NO_BROWSER") && !open_in(boundary, NULL, ticket_url, &error))
         tell_user("%s", error.text);
-    tell_user("questions wait in the console; for its URL, run in another terminal: dsh-airlock console");
+    tell_user("questions wait in the console; for its URL, run in another terminal: %s",
+              suggest("console", NULL, NULL).text);
 }

@@ -1,10 +1,13 @@
 #include "lib/base/suggestion.h"
 
 #include <ctype.h>
+#include <stdio.h>
 #include <string.h>
 
-static const char *const allowlist_commands[] = {"allow", "deny",   "trap",  "remove",
-                                                 "list",  "review", "check", NULL};
+static const char *const allowlist_commands[] = {"allow",  "deny",  "trap",    "remove",   "list",
+                                                 "review", "check", "--check", "--doctor", NULL};
+
+struct suggestion_scope suggestion_default_scope;
 
 static bool needs_no_quotes(uint8_t byte)
 {
@@ -40,4 +43,30 @@ void suggestion_add(struct text *text, const struct suggestion_scope *scope, con
     add_option(text, "--project", scope->project);
     if (cursor_is_among(cursor_of(command), allowlist_commands))
         add_option(text, "--allowlist", scope->allowlist);
+}
+
+static struct suggestion release(struct text *text)
+{
+    struct suggestion suggestion;
+
+    snprintf(suggestion.text, sizeof suggestion.text, "%s", text_string(text));
+    text_free(text);
+    return suggestion;
+}
+
+struct suggestion suggest(const char *command, const char *operand, const char *options)
+{
+    struct text text = {0};
+
+    suggestion_add(&text, &suggestion_default_scope, command, operand, options);
+    return release(&text);
+}
+
+struct suggestion suggest_in(const char *start, const char *command)
+{
+    struct text text = {0};
+
+    text_add(&text, start);
+    suggestion_add(&text, &suggestion_default_scope, command, NULL, NULL);
+    return release(&text);
 }

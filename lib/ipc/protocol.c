@@ -48,7 +48,7 @@ static const struct rule {
     {NETNS_HELPER_TO_PROXY, MESSAGE_SOCKET, "[fd]"},
 
     /* The console's edits. See proxy/console/allowlist_writer.h. */
-    {PROXY_TO_ALLOWLIST_WRITER, MESSAGE_EDIT, "action [pasted] [target]"},
+    {PROXY_TO_ALLOWLIST_WRITER, MESSAGE_EDIT, "action [pasted] [target] [list] [occurrence:count]"},
     {ALLOWLIST_WRITER_TO_PROXY, MESSAGE_EDITED, "notes:texts"},
     {ALLOWLIST_WRITER_TO_PROXY, MESSAGE_ERROR, "text"},
 

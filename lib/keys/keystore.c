@@ -5,6 +5,7 @@
 
 #include "lib/base/file.h"
 #include "lib/base/memory.h"
+#include "lib/base/suggestion.h"
 
 static bool is_value_byte(uint8_t byte)
 {
@@ -63,9 +64,10 @@ static bool remove_key(const struct places *places, const char *name, const char
 {
     if (unlink(path) == 0)
         return true;
-    return errno == ENOENT ? fail(error, "no key %s is stored%s; airlock-proxy key list shows them", name,
-                                  places->project ? " for this project" : "")
-                           : fail_errno(error, "cannot remove %s", path);
+    return errno == ENOENT
+        ? fail(error, "no key %s is stored%s; %s shows them", name,
+               places->project ? " for this project" : "", suggest("key list", NULL, NULL).text)
+        : fail_errno(error, "cannot remove %s", path);
 }
 
 /* Without a value the key is removed. So is any copy of a key that a killed change left behind. */

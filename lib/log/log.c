@@ -52,16 +52,6 @@ static void log_free(struct log *log)
     free(log);
 }
 
-/* Whole, where member_add_list() would cut a path. */
-static void add_sockets(struct text *start, const struct strings *sockets)
-{
-    for (size_t i = 0; sockets && i < sockets->count; i++) {
-        text_add(start, i ? "," : ",\"sockets\":[");
-        text_add_json(start, cursor_of(sockets->items[i]));
-        text_add(start, i + 1 == sockets->count ? "]" : "");
-    }
-}
-
 struct log *log_open(const struct places *places, const struct log_run *run, struct error *error)
 {
     struct log *log = allocate(sizeof *log);
@@ -71,7 +61,7 @@ struct log *log_open(const struct places *places, const struct log_run *run, str
     member_add_string(&log->start, "project", places->project);
     member_add_string(&log->start, "workspace", run->workspace);
     member_add_string(&log->start, "allowlist", run->allowlist);
-    add_sockets(&log->start, run->sockets);
+    member_add_whole_list(&log->start, "sockets", run->sockets);
     member_add_string(&log->start, "ssh_agent", run->ssh_agent);
     member_add_string(&log->start, "model", run->model);
     member_add_string(&log->start, "company_proxy", run->company_proxy);

@@ -49,3 +49,31 @@ void member_add_list(struct text *json, const char *name, const struct strings *
     }
     text_add(json, list->count > MEMBER_LIST_LIMIT ? ",\"" CUT_MARK "\"]" : "]");
 }
+
+void member_begin_item(struct text *json, const char *name, uint64_t number)
+{
+    text_printf(json, "%s{\"%s\":", cursor_ends_with(text_cursor(json), "[") ? "" : ",", name);
+    text_add_number(json, number);
+}
+
+void member_add_flag(struct text *json, const char *name, bool value)
+{
+    text_printf(json, ",\"%s\":%s", name, value ? "true" : "false");
+}
+
+void member_add_whole(struct text *json, const char *name, struct cursor bytes)
+{
+    text_printf(json, ",\"%s\":", name);
+    text_add_json(json, bytes);
+}
+
+void member_add_whole_list(struct text *json, const char *name, const struct strings *list)
+{
+    if (!list || !list->count)
+        return;
+    text_printf(json, ",\"%s\":[", name);
+    for (size_t i = 0; i < list->count; i++) {
+        text_add_json(json, cursor_of(list->items[i]));
+        text_add(json, i + 1 < list->count ? "," : "]");
+    }
+}

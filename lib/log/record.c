@@ -156,11 +156,11 @@ static bool read_member(struct record *record, struct cursor *json)
     return member->type == TYPE_STRING ? read_string(record, json, place) : take_value(json, place);
 }
 
-static enum event event_named(struct cursor name)
+static enum record_event event_named(struct cursor name)
 {
     for (size_t event = EVENT_START; name.size && event < COUNT_OF(event_names); event++)
         if (name.data[0] == event_names[event][0] && cursor_equals(name, event_names[event]))
-            return (enum event)event;
+            return (enum record_event)event;
     return EVENT_UNKNOWN;
 }
 

@@ -7,7 +7,7 @@
 
 enum { RECORD_TIME_SIZE = 32 };
 
-enum event {
+enum record_event {
     EVENT_UNKNOWN, /* from a later version */
     EVENT_START,
     EVENT_STOP,
@@ -26,7 +26,7 @@ enum event {
 /* The cursors point into the line, or into `decoded`. docs/log.md says what each member means. */
 struct record {
     struct cursor line;
-    enum event event, omitted_event;
+    enum record_event event, omitted_event;
     enum verdict verdict;
     uint64_t seq, id, port, sent, received, ms, body_bytes, count, lost, version, run, part, continues,
         status;

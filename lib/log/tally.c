@@ -17,7 +17,7 @@ const char *outcome_name(enum outcome outcome)
     return names[outcome];
 }
 
-enum outcome outcome_of(enum event event, enum verdict verdict)
+enum outcome outcome_of(enum record_event event, enum verdict verdict)
 {
     if (event == EVENT_DNS || event == EVENT_DIRECT)
         return event == EVENT_DNS ? OUTCOME_LOOKED_UP : OUTCOME_DIRECT;
@@ -277,7 +277,7 @@ static void add_close(struct tally *tally, const struct record *record)
 /* `sign` is -1 to take the record back. */
 static void add_omitted(struct tally *tally, const struct record *record, int64_t sign)
 {
-    enum event of = record->omitted_event;
+    enum record_event of = record->omitted_event;
     int64_t count = sign * (int64_t)record->count;
 
     if (of == EVENT_ASK) {

@@ -106,7 +106,7 @@ void tally_set_unwritten(struct tally *tally, struct cursor lines);
 void tally_finish(struct tally *tally);
 void tally_free(struct tally *tally);
 
-enum outcome outcome_of(enum event event, enum verdict verdict);
+enum outcome outcome_of(enum record_event event, enum verdict verdict);
 /* "trapped", "refused", "direct", "allowed", "looked up" */
 const char *outcome_name(enum outcome outcome);
 /* For remedy_add(). These two point into the tally. */

@@ -10,6 +10,8 @@
 #include "lib/policy/rule.h"
 #include "lib/policy/yaml_edit.h"
 
+#define NEW_ALLOWLIST "lib/policy/assets/new-allowlist.yaml"
+
 /* A top-level list of the file. */
 struct section {
     const char *key;
@@ -116,12 +118,15 @@ static bool change_entries(struct pass *pass)
 {
     bool *is_named = allocate(pass->count), removes = pass->edit->action == EDIT_REMOVE, done = true;
     struct strings met = {0};
+    size_t occurrences = 0;
 
     for (size_t i = 0; done && pass->list && i < pass->list->count; i++) {
         char text[PATTERN_TEXT_SIZE];
         const char *name = name_of(pass, pass->list->items[i], text);
         const struct edit_item *item = table_get(&pass->pending, cursor_of(name));
 
+        if (item && removes && pass->edit->occurrence && ++occurrences != pass->edit->occurrence)
+            continue;
         is_named[i] = item != NULL;
         if (item && removes) {
             strings_printf(&pass->edit->notes, "removed %s from %s", name, pass->section->key);
@@ -198,7 +203,8 @@ static bool edit_sections(struct edit *edit, struct draft *draft, struct yaml_no
     bool done = true;
 
     for (size_t i = 0; done && i < COUNT_OF(sections); i++)
-        if (edit->action == EDIT_REMOVE || edit->action == sections[i].action)
+        if (edit->action == EDIT_REMOVE ? !edit->list || strcmp(edit->list, sections[i].key) == 0
+                                        : edit->action == sections[i].action)
             done = edit_section(edit, &sections[i], draft, root, error);
     return done;
 }
@@ -250,10 +256,12 @@ static void add_warnings(struct edit *edit, const struct policy *policy)
                            risk);
         if (edit->action == EDIT_REMOVE && decision.verdict == VERDICT_ALLOW) {
             struct text note = {0};
+            bool was_refused = edit->list && strcmp(edit->list, "allow") != 0;
 
-            text_printf(&note, "%s is still allowed, by %s (", name, decision.rule->text);
+            text_printf(&note, "%s is %s allowed, by %s (", name, was_refused ? "now" : "still",
+                        decision.rule->text);
             rule_describe_source(decision.rule, &note);
-            text_add(&note, "); remove that, or deny this");
+            text_add(&note, was_refused ? ")" : "); remove that, or deny this");
             strings_adopt(&edit->notes, text_release(&note));
         }
     }
@@ -283,6 +291,8 @@ static bool edit_draft(struct edit *edit, struct draft *draft, struct error *err
         policy = load_draft(draft, root, error);
         done = (policy || fail_within(error, "nothing is changed, since the result would not load"))
             && draft_save(draft, error);
+        text_add(&edit->before, original);
+        text_add_bytes(&edit->after, text_cursor(&draft->content));
     } else if (done && edit->action == EDIT_REMOVE) {
         struct text note = {0};
 
@@ -301,9 +311,24 @@ static bool edit_draft(struct edit *edit, struct draft *draft, struct error *err
 bool edit_apply(struct edit *edit, const char *path, struct error *error)
 {
     struct draft draft;
-    bool done = draft_open(&draft, path, "lib/policy/assets/new-allowlist.yaml", error)
-        && edit_draft(edit, &draft, error);
+    bool done = draft_open(&draft, path, NEW_ALLOWLIST, error) && edit_draft(edit, &draft, error);
 
+    draft_close(&draft);
+    return done;
+}
+
+bool edit_undo(const struct edit *edit, const char *path, struct error *error)
+{
+    struct draft draft;
+    bool done = draft_open(&draft, path, NEW_ALLOWLIST, error)
+        && (cursor_equals(text_cursor(&draft.content), text_string(&edit->after))
+            || fail(error, "%s has changed since, so that cannot be undone; add the rule again", path));
+
+    if (done) {
+        text_resize(&draft.content, 0);
+        text_add_bytes(&draft.content, text_cursor(&edit->before));
+        done = draft_save(&draft, error);
+    }
     draft_close(&draft);
     return done;
 }

@@ -25,9 +25,12 @@ struct edit {
     enum edit_action action;
     struct edit_options options;
     struct suggestion_scope scope; /* for the commands that its messages suggest */
+    const char *list; /* unless NULL, a removal touches only this one: "allow", "deny", "trap" or "presets" */
+    size_t occurrence; /* unless 0, it takes only this one of the list's entries for the rule, from 1 */
     struct edit_item *items;
     size_t count;
-    struct strings notes; /* sentences for the user: what was done, and what it means */
+    struct text before, after; /* the file's content, if the edit has changed it */
+    struct strings notes;      /* sentences for the user: what was done, and what it means */
 };
 
 /* Adds what a person pasted: a rule, a URL, git@host:path, or a preset's name. */
@@ -39,4 +42,6 @@ void edit_add_endpoint(struct edit *edit, const struct endpoint *endpoint);
  * renaming it. Makes a missing file. Refuses a file that does not load, and allowing what is trapped or
  * denied. Never leaves the file blank, since a running proxy takes that for a save in progress. */
 MUST_CHECK bool edit_apply(struct edit *edit, const char *path, struct error *error);
+/* Puts back the file that an applied edit found, unless it has changed since. */
+MUST_CHECK bool edit_undo(const struct edit *edit, const char *path, struct error *error);
 void edit_free(struct edit *edit);

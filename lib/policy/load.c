@@ -6,6 +6,7 @@
 #include "lib/base/embedded.h"
 #include "lib/base/file.h"
 #include "lib/base/memory.h"
+#include "lib/base/suggestion.h"
 #include "lib/policy/preset.h"
 #include "lib/policy/rule.h"
 #include "lib/policy/rule_set.h"
@@ -90,8 +91,8 @@ static bool check_outline(const struct yaml_node *root, struct error *error)
 {
     if (root->kind == NODE_LIST || root->kind == NODE_SCALAR)
         return yaml_fail(root, error,
-                         "hosts go in a list under \"allow:\"; to take over a plain list, run: "
-                         "airlock-proxy allow --from FILE");
+                         "hosts go in a list under \"allow:\"; to take over a plain list, run: %s",
+                         suggest("allow --from", "FILE", NULL).text);
     return yaml_expect_version(root, error) && yaml_expect_map(root, keys, error);
 }
 

@@ -7,10 +7,9 @@
 #include "lib/base/file.h"
 #include "lib/base/json.h"
 #include "lib/base/memory.h"
+#include "lib/base/suggestion.h"
 
 extern char **environ; /* NOLINT(readability-redundant-declaration): macOS declares it nowhere */
-
-#define REMEDY "; fix that, or run: airlock-proxy allow --read-only REGISTRY-URL"
 
 enum { ANSWER_LIMIT = 1024 * 1024, TIME_LIMIT_SECONDS = 30 };
 
@@ -72,6 +71,7 @@ static _Noreturn void become_npm(char **variables, int output)
 
 static bool ask_npm(const char *home, struct text *answer, struct error *error)
 {
+    struct suggestion by_hand = suggest("allow", "REGISTRY-URL", "--read-only");
     struct strings variables = {0};
     int ends[2], status = -1;
 
@@ -92,10 +92,14 @@ static bool ask_npm(const char *home, struct text *answer, struct error *error)
     if (child > 0)
         waitpid(child, &status, 0);
     if (WIFSIGNALED(status) && WTERMSIG(status) == SIGALRM)
-        return fail(error, "\"npm config list\" took more than %d s" REMEDY, TIME_LIMIT_SECONDS);
+        return fail(error, "\"npm config list\" took more than %d s; fix that, or run: %s",
+                    TIME_LIMIT_SECONDS, by_hand.text);
     return read
         && (status == 0
-            || fail(error, "\"npm config list\" failed, or npm is not on PATH outside this folder" REMEDY));
+            || fail(
+                error,
+                "\"npm config list\" failed, or npm is not on PATH outside this folder; fix that, or run: %s",
+                by_hand.text));
 }
 
 bool npm_registries(const char *home, struct strings *urls, struct error *error)

@@ -137,5 +137,7 @@ void edit_free(struct edit *edit)
     for (size_t i = 0; i < edit->count; i++)
         free(edit->items[i].name);
     free(edit->items);
+    text_free(&edit->before);
+    text_free(&edit->after);
     strings_free(&edit->notes);
 }

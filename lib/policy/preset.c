@@ -2,6 +2,7 @@
 
 #include "lib/base/embedded.h"
 #include "lib/base/spelling.h"
+#include "lib/base/suggestion.h"
 
 static bool name_of(const struct embedded_file *file, struct cursor *name)
 {
@@ -33,7 +34,8 @@ const char *preset_find(const char *name, struct error *error)
     if (cursor_equals_any_case(cursor_of(name), "deepseek"))
         text_add(&advice, "DeepSeek is always trapped, so choose another provider");
     else if (cursor_equals_any_case(cursor_of(name), "npm"))
-        text_add(&advice, "to add the registry that your npm uses, run: airlock-proxy allow npm");
+        text_printf(&advice, "to add the registry that your npm uses, run: %s",
+                    suggest("allow", "npm", NULL).text);
     else
         spelling_advise(&advice, name, (const char *const *)names.items);
     fail(error, "there is no preset \"%.80s\"; %s", name, text_string(&advice));

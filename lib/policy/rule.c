@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "lib/base/memory.h"
+#include "lib/base/suggestion.h"
 
 enum { WORD_LIMIT = 128, STARS_LIMIT = 4 };
 
@@ -52,9 +53,8 @@ bool rule_check_key_name(const char *name, struct error *error)
         return fail(error, "%s cannot be the name of a key: programs need that variable as it is", name);
     return (is_word(name, is_key_name_byte) && !isdigit((uint8_t)name[0]))
         || fail(error,
-                "a key is named in capitals, at most %d, such as EXAMPLE_API_KEY; store its value with: "
-                "airlock-proxy key set NAME",
-                WORD_LIMIT);
+                "a key is named in capitals, at most %d, such as EXAMPLE_API_KEY; store its value with: %s",
+                WORD_LIMIT, suggest("key set", "NAME", NULL).text);
 }
 
 bool rule_check_key(const struct pattern *pattern, const char *name, struct error *error)

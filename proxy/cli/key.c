@@ -1,5 +1,6 @@
 #include <string.h>
 
+#include "lib/base/suggestion.h"
 #include "lib/keys/key_prompt.h"
 #include "lib/keys/keystore.h"
 #include "proxy/cli/command.h"
@@ -23,7 +24,7 @@ static void list_keys(const struct places *places, bool as_json)
     if (as_json)
         puts("]");
     else if (names.count == 0)
-        tell_user("no key is stored; store one with: airlock-proxy key set NAME");
+        tell_user("no key is stored; store one with: %s", suggest("key set", "NAME", NULL).text);
     strings_free(&names);
 }
 

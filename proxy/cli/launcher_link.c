@@ -6,6 +6,7 @@
 
 #include "lib/base/memory.h"
 #include "lib/base/random.h"
+#include "lib/base/suggestion.h"
 #include "lib/ipc/message.h"
 #include "lib/keys/keystore.h"
 #include "lib/keys/placeholders.h"
@@ -276,6 +277,7 @@ int launcher_link_serve(int channel, uint64_t timeout_ms)
         settings.replaced = &link.replaced;
         settings.run.unwritten = &unwritten;
         settings.timeout_ms = timeout_ms;
+        suggestion_default_scope = (struct suggestion_scope){places.project, json_string(setup, "allowlist")};
         is_done = (!json_flag(setup, "console") || (link.console = console_open(&settings, 0, &error)))
             && serve(&link, settings, &error);
         strings_free(&link.registries);

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "lib/base/memory.h"
+#include "lib/base/suggestion.h"
 #include "proxy/cli/command.h"
 
 extern const struct command serve_command, env_command, ca_command, console_command, key_command;
@@ -73,8 +74,12 @@ static int run(const struct command *command, char **words)
     struct places places = {0};
     struct error error;
     bool parsed = arguments_parse(&arguments, command->options, words, &error);
+    const char *allowlist = parsed ? arguments_get(&arguments, "--allowlist") : NULL;
+    char *whole_path = allowlist ? realpath(allowlist, NULL) : NULL; /* a console is read from elsewhere */
     int status;
 
+    suggestion_default_scope = (struct suggestion_scope){
+        parsed ? arguments_get(&arguments, "--project") : NULL, whole_path ? whole_path : allowlist, true};
     if (parsed && arguments_get(&arguments, "--help"))
         status = print_help(command);
     else if (parsed && check_operands(command, arguments.operands.count, &error)
@@ -82,6 +87,7 @@ static int run(const struct command *command, char **words)
         status = command->run(&arguments, &places);
     else
         status = exit_with(&error);
+    free(whole_path);
     places_free(&places);
     arguments_free(&arguments);
     return status;

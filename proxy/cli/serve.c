@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "lib/base/memory.h"
+#include "lib/base/suggestion.h"
 #include "lib/keys/placeholders.h"
 #include "lib/net/socket.h"
 #include "proxy/cli/command.h"
@@ -59,8 +60,8 @@ static void greet(const struct server *server, const struct console *console, co
     if (policy_upstream(server->policy)->has_proxy && !server_company_proxy(server))
         tell_user("the upstream proxy is this very proxy, so hosts are reached directly");
     if (settings->demands_credential)
-        tell_user("clients need the credential that airlock-proxy env --listen %s prints",
-                  endpoint_format(address, text));
+        tell_user("clients need the credential that %s prints",
+                  suggest("env --listen", endpoint_format(address, text), NULL).text);
     if (console)
         tell_user("the console is at %s", console_url(console));
     tell_user("listening on %s", endpoint_format(address, text));

@@ -114,7 +114,7 @@ void listener_start(struct server *server, int fd, enum role role)
     listener->role = role;
 }
 
-void listener_free(struct listener *listener)
+static void listener_free(struct listener *listener)
 {
     LIST_REMOVE(listener, link);
     event_free(listener->ready);
@@ -123,4 +123,13 @@ void listener_free(struct listener *listener)
     if (listener->spare >= 0)
         close(listener->spare);
     free(listener);
+}
+
+void listeners_free_except(struct server *server, const void *owner)
+{
+    for (struct listener *listener = LIST_FIRST(&server->listeners), *next; listener; listener = next) {
+        next = LIST_NEXT(listener, link);
+        if (!owner || listener->owner != owner)
+            listener_free(listener);
+    }
 }

@@ -15,4 +15,5 @@ void listener_start(struct server *server, int fd, enum role role);
 /* The same, for a service beside the proxy. `on_client` takes over a non-blocking socket. */
 void listener_start_service(struct server *server, int fd, void (*on_client)(void *owner, int client),
                             void *owner);
-void listener_free(struct listener *listener);
+/* Frees every listener but those of the service with this owner, which may be NULL. */
+void listeners_free_except(struct server *server, const void *owner);

@@ -1,14 +1,16 @@
 #include "proxy/console/allowlist_writer.h"
 
 #include <signal.h>
+#include <string.h>
 
 #include "lib/base/file.h"
 #include "lib/base/memory.h"
+#include "lib/base/suggestion.h"
 #include "lib/base/text.h"
 #include "lib/policy/edit.h"
 #include "lib/process/helper.h"
 
-#define HAS_ENDED "the process that edits the allowlist has ended; use airlock-proxy allow, or start again"
+#define HAS_ENDED "the process that edits the allowlist has ended; edit the file, or start again"
 
 struct allowlist_writer {
     struct helper helper;
@@ -17,19 +19,33 @@ struct allowlist_writer {
     void *owner;
 };
 
-static const char *const action_names[] = {
-    [EDIT_DENY] = "deny", [EDIT_TRAP] = "trap", [EDIT_ALLOW] = "allow", [EDIT_REMOVE] = "remove"};
+static const struct {
+    const char *name;
+    enum edit_action action;
+    struct edit_options options;
+} actions[] = {
+    {"allow", EDIT_ALLOW},
+    {"allow-private", EDIT_ALLOW, {.is_private = true}},
+    {"allow-read-only", EDIT_ALLOW, {.is_read_only = true}},
+    {"deny", EDIT_DENY},
+    {"trap", EDIT_TRAP},
+    {"remove", EDIT_REMOVE},
+    {"undo", EDIT_REMOVE}, /* names its rule as the removal did */
+};
 
 static bool read_order(const cJSON *order, struct edit *edit, struct error *error)
 {
     const char *pasted = json_string(order, "pasted");
     struct endpoint target;
-    size_t action = 0;
+    size_t row = 0;
 
-    while (!cursor_equals(cursor_of(json_string(order, "action")), action_names[action]))
-        if (++action == COUNT_OF(action_names))
+    while (!cursor_equals(cursor_of(json_string(order, "action")), actions[row].name))
+        if (++row == COUNT_OF(actions))
             return fail(error, "the action is one of allow, deny, trap and remove");
-    edit->action = (enum edit_action)action;
+    edit->action = actions[row].action;
+    edit->options = actions[row].options;
+    edit->list = json_string(order, "list");
+    edit->occurrence = json_count(order, "occurrence");
     if (pasted)
         return edit_add_pasted(edit, cursor_of(pasted), error);
     if (!endpoint_parse(cursor_of(json_string(order, "target")), 0, &target, error))
@@ -38,24 +54,41 @@ static bool read_order(const cJSON *order, struct edit *edit, struct error *erro
     return true;
 }
 
+/* Another page may have made another edit since. */
+static bool undo(struct edit *edit, const struct edit *last, const char *path, struct error *error)
+{
+    if (last->action != EDIT_REMOVE || !last->after.size
+        || strcmp(last->items[0].name, edit->items[0].name) != 0)
+        return fail(error, "only the last edit can be undone, if it was a removal; add the rule again");
+    strings_printf(&edit->notes, "put %s back", edit->items[0].name);
+    return edit_undo(last, path, error);
+}
+
 /* Signals that are meant for the proxy may reach its whole service. The writer ends when the proxy does. */
 static void write_edits(void *path, int channel)
 {
     static const int signals[] = {SIGHUP, SIGINT, SIGTERM, SIGUSR1};
+    struct edit last = {0};
 
     for (size_t i = 0; i < COUNT_OF(signals); i++)
         signal(signals[i], SIG_IGN);
     for (struct message order; (order = message_receive(channel, PROXY_TO_ALLOWLIST_WRITER)).type;
          message_free(&order)) {
-        struct edit edit = {0};
+        bool undoes = cursor_equals(cursor_of(json_string(order.body, "action")), "undo");
+        struct edit edit = {.scope = suggestion_default_scope};
         struct error error;
 
-        if (read_order(order.body, &edit, &error) && edit_apply(&edit, path, &error))
+        if (read_order(order.body, &edit, &error)
+            && (undoes ? undo(&edit, &last, path, &error) : edit_apply(&edit, path, &error))) {
             MESSAGE_SEND(channel, MESSAGE_EDITED, with_texts("notes", &edit.notes));
-        else
+            edit_free(&last);
+            last = edit;
+        } else {
             message_send_outcome(channel, false, &error);
-        edit_free(&edit);
+            edit_free(&edit);
+        }
     }
+    edit_free(&last);
 }
 
 /* It can open no file but those in the allowlist's folder. */
@@ -130,7 +163,8 @@ bool allowlist_writer_place(struct allowlist_writer *writer, const struct allowl
                             struct error *error)
 {
     if (!MESSAGE_SEND(writer->helper.channel, MESSAGE_EDIT, with_text("action", order->action),
-                      with_text("pasted", order->pasted), with_text("target", order->target)))
+                      with_text("pasted", order->pasted), with_text("target", order->target),
+                      with_text("list", order->list), with_count("occurrence", order->occurrence)))
         return fail(error, HAS_ENDED);
     event_add(writer->readable, NULL);
     return true;

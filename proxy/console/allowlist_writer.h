@@ -2,7 +2,8 @@
  *
  * Replacing a file takes the right to write its whole folder, where keys and other projects' rules lie too,
  * and which may be the user's home. The proxy parses hostile bytes and must not have that right. All that it
- * can ask of the allowlist writer is to add or remove one plain rule in one file. */
+ * can ask of the allowlist writer is to add or remove one plain rule in one file, or to undo its last
+ * removal. */
 #pragma once
 
 #include "lib/base/json.h"
@@ -11,9 +12,11 @@
 struct allowlist_writer;
 
 struct allowlist_writer_order {
-    const char *action; /* allow, deny, trap or remove */
+    const char *action; /* allow, allow-private, allow-read-only, deny, trap, remove or undo */
     const char *pasted; /* as the user wrote it; or NULL, with */
     const char *target; /* HOST:PORT, as the box named it */
+    const char *list;   /* these two are as in struct edit */
+    uint64_t occurrence;
 };
 
 struct allowlist_writer *allowlist_writer_start(const struct server_settings *settings, struct error *error);

@@ -4,9 +4,11 @@
 
 #include <string.h>
 
+#include "lib/base/clock.h"
 #include "lib/base/memory.h"
 #include "lib/net/timer.h"
 #include "lib/policy/listing.h"
+#include "proxy/connection/recheck.h"
 #include "proxy/console/allowlist_writer.h"
 #include "proxy/console/parameters.h"
 #include "proxy/server/reloader.h"
@@ -15,7 +17,12 @@
 enum {
     GATHER_MS = 60, /* so that a burst of changes makes one answer */
     BUSY_POLL_MS = 1000,
-    IDLE_POLL_MS = 15 * 1000,
+    IDLE_POLL_MS = 4000, /* a page takes twice this for a proxy that hangs */
+    HOSTS_PER_MS = 20,   /* each answer goes through all hosts, so many make it gather longer */
+    LONGEST_GATHER_MS = 3000,
+    COMEBACK_MS = 150, /* for a page to ask again */
+    FINISH_MS = 500,
+    FINISH_STEP_MS = 2,
 };
 
 static void answer_json(struct client *client, struct text *json)
@@ -31,6 +38,18 @@ static uint64_t number_in(const char *parameter)
     return cursor_to_number(cursor_of(parameter), 10, UINT64_MAX, &number) ? number : 0;
 }
 
+static uint64_t gather_ms(const struct console *console)
+{
+    uint64_t ms = GATHER_MS + console->overview.tally.by_key.count / HOSTS_PER_MS;
+
+    return ms < LONGEST_GATHER_MS ? ms : LONGEST_GATHER_MS;
+}
+
+static void answer_done(struct client *client)
+{
+    client_answer(client, 200, "application/json", cursor_of("{\"notes\":[]}"));
+}
+
 void api_announce(void *owner)
 {
     struct console *console = owner;
@@ -39,25 +58,54 @@ void api_announce(void *owner)
     console->version++;
     LIST_FOREACH (client, &console->clients, link) {
         if (client->awaits_change)
-            timer_start(client->timer, GATHER_MS);
+            timer_start(client->timer, gather_ms(console));
         client->awaits_change = false;
+    }
+}
+
+/* An answer that is still being sent is one of the server's connections. */
+static bool has_page_to_tell(const struct console *console)
+{
+    const struct client *client = LIST_FIRST(&console->clients);
+
+    while (client && !evtimer_pending(client->timer, NULL))
+        client = LIST_NEXT(client, link);
+    return client || !LIST_EMPTY(&console->server->connections) || clock_ms() < console->expected_until;
+}
+
+void api_finish(struct console *console)
+{
+    struct server *server = console->server;
+    uint64_t deadline = clock_ms() + FINISH_MS;
+    struct client *client;
+
+    server_end_traffic(server, console);
+    BEST_EFFORT(log_settle(server->log, 0));
+    console->has_ended = true;
+    LIST_FOREACH (client, &console->clients, link)
+        forwarder_wake(client->forwarder);
+    while (has_page_to_tell(console) && clock_ms() < deadline) {
+        event_base_loopexit(server->loop, &(struct timeval){.tv_usec = FINISH_STEP_MS * 1000L});
+        event_base_dispatch(server->loop);
     }
 }
 
 /* The pause is made here, because browsers slow the timers of a hidden tab, whose title must stay true. */
 static void get_state(struct client *client, const struct parameters *parameters)
 {
-    const struct console *console = client->console;
+    struct console *console = client->console;
     struct text json = {0};
 
-    if (client->is_overdue || !parameters->version || stream_has_ended(client->stream)) {
-        state_add_json(console, number_in(parameters->from), &json);
+    if (client->is_overdue || !parameters->version || console->has_ended
+        || stream_has_ended(client->stream)) {
+        if (!state_add_json(console, number_in(parameters->from), &json) && parameters->from)
+            console->expected_until = clock_ms() + COMEBACK_MS;
         answer_json(client, &json);
     } else if (!evtimer_pending(client->timer, NULL)) {
         uint64_t quiet_ms = state_is_moving(console->server) ? BUSY_POLL_MS : IDLE_POLL_MS;
 
         client->awaits_change = number_in(parameters->version) == console->version;
-        timer_start(client->timer, client->awaits_change ? quiet_ms : GATHER_MS);
+        timer_start(client->timer, client->awaits_change ? quiet_ms : gather_ms(console));
     }
 }
 
@@ -83,7 +131,7 @@ static void finish_edit(void *owner, const char *reload_failure)
     }
     for (struct question *open = questions_first(console->server->questions); open;
          open = TAILQ_NEXT(open, link))
-        open->is_answered_always = false;
+        open->when_covered = REPLY_RULES;
     if (console->editor)
         console->editor->outcome = result;
     else
@@ -127,7 +175,8 @@ static void post_edit(struct client *client, const struct parameters *parameters
 {
     if (parameters->action && (parameters->rule || parameters->target))
         order_edit(client,
-                   (struct allowlist_writer_order){parameters->action, parameters->rule, parameters->target});
+                   (struct allowlist_writer_order){parameters->action, parameters->rule, parameters->target,
+                                                   parameters->list, number_in(parameters->occurrence)});
     else
         client_refuse(client, 400, "an edit needs an action, and a rule or a target");
 }
@@ -162,17 +211,33 @@ static void post_answer(struct client *client, const struct parameters *paramete
         client_refuse(client, 409, "that question has been answered or withdrawn, or its time ran out");
     } else if (!question_offers(question, cursor_of(parameters->reply), &reply)) {
         client_refuse(client, 400,
-                      "the reply is once or deny or, where the question offers them, run, results or always");
-    } else if (reply != REPLY_ALWAYS) {
+                      cursor_equals(cursor_of(parameters->reply), "once")
+                          ? "the client has stopped waiting, so there is nothing to allow once"
+                          : "the reply is once or deny or, where the question offers them, run, results, "
+                            "read_only or always");
+    } else if (reply != REPLY_ALWAYS && reply != REPLY_READ_ONLY) {
         question_reply(question, reply);
-        client_answer(client, 200, "application/json", cursor_of("{\"notes\":[]}"));
+        answer_done(client);
     } else if (question_is_approval(question)) {
         client->remembered_id = question->id;
         question_remember(question, on_remembered);
     } else if (order_edit(client,
-                          (struct allowlist_writer_order){"allow", NULL,
+                          (struct allowlist_writer_order){reply == REPLY_ALWAYS ? "allow" : "allow-read-only",
+                                                          NULL,
                                                           endpoint_format(&question->target, target)})) {
-        question->is_answered_always = true;
+        question->when_covered = reply;
+    }
+}
+
+static void post_revoke(struct client *client, const struct parameters *parameters)
+{
+    struct server *server = client->console->server;
+
+    if (questions_revoke(server->questions, parameters->rule)) {
+        recheck_start(server->recheck);
+        answer_done(client);
+    } else {
+        client_refuse(client, 409, "there is no such answer for this run, or it has been taken back");
     }
 }
 
@@ -192,11 +257,9 @@ static const struct route {
     const char *method, *path;
     void (*serve)(struct client *client, const struct parameters *parameters);
 } routes[] = {
-    {"GET", "/api/state", get_state},
-    {"GET", "/api/rules", get_rules},
-    {"POST", "/api/answer", post_answer},
-    {"POST", "/api/edit", post_edit},
-    {0},
+    {"GET", "/api/state", get_state},     {"GET", "/api/rules", get_rules},
+    {"POST", "/api/answer", post_answer}, {"POST", "/api/revoke", post_revoke},
+    {"POST", "/api/edit", post_edit},     {0},
 };
 
 void api_serve(struct client *client, struct cursor method, struct cursor path, struct cursor query)

@@ -5,6 +5,7 @@
 
 #include "lib/base/embedded.h"
 #include "lib/base/memory.h"
+#include "lib/base/suggestion.h"
 #include "proxy/connection/connection.h"
 
 enum { CLIENT_LIMIT = 128, TIMEOUT_MS = 10 * 1000 };
@@ -120,6 +121,16 @@ static void spend_ticket(struct client *client)
     console->ticket = NULL;
 }
 
+/* The page shows what follows the colon. */
+static void refuse_token(struct client *client)
+{
+    struct error error;
+
+    fail(&error, "the token is missing or wrong; for the sign-in URL, run: %s",
+         suggest("console", NULL, NULL).text);
+    client_refuse(client, 401, error.text);
+}
+
 static void on_request(void *owner, struct http_head *request)
 {
     struct client *client = owner;
@@ -136,8 +147,7 @@ static void on_request(void *owner, struct http_head *request)
     else if (cursor_equals(path, "/api/token") && bears(request, console->ticket))
         spend_ticket(client);
     else if (!bears(request, console->token))
-        client_refuse(client, 401,
-                      "the token is missing or wrong; airlock-proxy console prints the sign-in URL");
+        refuse_token(client);
     else
         api_serve(client, request->method, path, query);
 }

@@ -59,6 +59,7 @@ static void on_record(void *owner, struct cursor line)
     struct console *console = owner;
 
     history_add(&console->history, line);
+    overview_add(&console->overview, line);
     api_announce(console);
 }
 
@@ -81,6 +82,7 @@ void console_close(struct console *console)
     if (!console)
         return;
     if (console->server) {
+        api_finish(console);
         log_observe(console->server->log, NULL, NULL);
         questions_observe(console->server->questions, NULL, NULL);
     }
@@ -93,6 +95,7 @@ void console_close(struct console *console)
     if (console->directory_entry >= 0)
         close(console->directory_entry);
     history_free(&console->history);
+    overview_free(&console->overview);
     yaml_release(console->shared_hosts);
     free(console->token);
     free(console->origin);

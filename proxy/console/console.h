@@ -11,7 +11,8 @@ struct console;
 struct console *console_open(const struct server_settings *settings, uint16_t port, struct error *error);
 /* Starts to serve, and puts the port beyond the reach of any rule. */
 void console_attach(struct console *console, struct server *server);
-/* Call it after the server has run, and before server_close(). */
+/* Call it after the server has run, and before server_close(). It ends the server's connections, so that
+ * open pages get the final figures. */
 void console_close(struct console *console);
 
 /* http://127.0.0.1:PORT */

@@ -13,9 +13,15 @@ bool parameters_read(struct cursor query, struct parameters *parameters, struct 
         const char *prefix;
         char **value;
     } known[] = {
-        {"from=", &parameters->from},   {"version=", &parameters->version}, {"rule=", &parameters->rule},
-        {"reply=", &parameters->reply}, {"action=", &parameters->action},   {"target=", &parameters->target},
+        {"from=", &parameters->from},
+        {"version=", &parameters->version},
+        {"rule=", &parameters->rule},
+        {"reply=", &parameters->reply},
+        {"action=", &parameters->action},
+        {"target=", &parameters->target},
         {"id=", &parameters->id},
+        {"list=", &parameters->list},
+        {"occurrence=", &parameters->occurrence},
     };
     bool is_text = query.size <= QUERY_LIMIT;
 

@@ -6,7 +6,7 @@
 
 /* The values of a query, decoded; NULL where absent. */
 struct parameters {
-    char *from, *version, *id, *rule, *reply, *action, *target;
+    char *from, *version, *id, *rule, *reply, *action, *target, *list, *occurrence;
 };
 
 /* Fails on a value that is not text. Free `values` either way. */

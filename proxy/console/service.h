@@ -4,6 +4,7 @@
 #include "lib/base/json.h"
 #include "proxy/console/console.h"
 #include "proxy/console/history.h"
+#include "proxy/console/overview.h"
 #include "proxy/http/forwarder.h"
 
 struct console {
@@ -16,7 +17,10 @@ struct console {
     int directory_entry;
 
     struct history history;
-    uint64_t version; /* grows with every change that a page should hear of */
+    struct overview overview;
+    bool has_ended;          /* the run has, and the state is final */
+    uint64_t expected_until; /* by clock_ms(): a page that has had its answer may ask again until then */
+    uint64_t version;        /* grows with every change that a page should hear of */
     struct yaml_node *shared_hosts;
 
     struct allowlist_writer *writer; /* NULL where the allowlist is read only once */
@@ -52,8 +56,11 @@ void api_serve(struct client *client, struct cursor method, struct cursor path, 
 void api_on_edited(void *owner, const cJSON *outcome);
 /* Tells the pages that are waiting for news. */
 void api_announce(void *owner);
+/* Ends the traffic, and serves on for the moment that open pages need to get the final state. */
+void api_finish(struct console *console);
 
 /* Whether the state moves on with no announcement: bytes are counted, and questions run out. */
 bool state_is_moving(const struct server *server);
-/* What GET /api/state answers, with the records from this position of the history on. */
-void state_add_json(const struct console *console, uint64_t from, struct text *json);
+/* What GET /api/state answers, with the records from this position of the history on. Returns whether
+ * that is the last word: the run has ended, and no record is left. */
+bool state_add_json(struct console *console, uint64_t from, struct text *json);

@@ -195,14 +195,18 @@ void server_stop(struct server *server)
     event_base_loopexit(server->loop, NULL);
 }
 
-bool server_close(struct server *server, struct error *error)
+void server_end_traffic(struct server *server, const void *service)
 {
     preconnect_stop(server);
     box_network_finish(server);
-    while (!LIST_EMPTY(&server->listeners))
-        listener_free(LIST_FIRST(&server->listeners));
+    listeners_free_except(server, service);
     while (!LIST_EMPTY(&server->connections))
         connection_free(LIST_FIRST(&server->connections));
+}
+
+bool server_close(struct server *server, struct error *error)
+{
+    server_end_traffic(server, NULL);
 
     bool is_sealed = !server->log || log_finish(server->log, error);
     reloader_free(server->reloader);

@@ -8,6 +8,8 @@ struct server *server_open(const struct server_settings *settings, struct error 
 /* Serves until SIGTERM, SIGINT or server_stop(). SIGHUP reloads, and SIGUSR1 starts the log's next file. */
 void server_run(struct server *server);
 void server_stop(struct server *server);
+/* Ends every connection, and takes no more but for the service with this owner, which may be NULL. */
+void server_end_traffic(struct server *server, const void *service);
 /* Ends every connection, seals the log, and frees the server whatever the result. */
 MUST_CHECK bool server_close(struct server *server, struct error *error);
 

@@ -14,12 +14,13 @@ struct questions {
     TAILQ_HEAD(, question) open;
     size_t open_count;
     uint64_t last_id;
-    struct table remembered; /* rule -> one of the two decisions below */
+    TAILQ_HEAD(, run_answer) answers;
+    struct table answers_by_rule;
     void (*on_change)(void *owner);
     void *owner;
 };
 
-static struct decision granted = {VERDICT_ALLOW, REASON_ASKED}, declined = {VERDICT_DENY, REASON_DECLINED};
+enum { PORT_SSH = 22 };
 
 static const char *const reply_names[] = {
     [REPLY_DENY] = "deny",
@@ -29,6 +30,8 @@ static const char *const reply_names[] = {
     [REPLY_RUN] = "run",
     [REPLY_RESULTS] = "results",
     [REPLY_ALWAYS] = "always",
+    [REPLY_READ_ONLY] = "read_only",
+    [REPLY_REVOKED] = "revoked",
     [REPLY_UNASKED] = "unasked",
     [REPLY_FLOOD] = "flood",
     [REPLY_TOO_LONG] = "too_long",
@@ -63,10 +66,11 @@ bool question_offers(const struct question *question, struct cursor word, enum r
     bool is_about_host = !question_is_approval(question);
     const bool is_offered[] = {
         [REPLY_DENY] = true,
-        [REPLY_ONCE] = true,
+        [REPLY_ONCE] = !is_about_host || !LIST_EMPTY(&question->waiters),
         [REPLY_RUN] = is_about_host,
         [REPLY_RESULTS] = question->offers_results,
         [REPLY_ALWAYS] = is_about_host || question->request.always,
+        [REPLY_READ_ONLY] = is_about_host && question->target.port != PORT_SSH,
     };
 
     for (size_t i = 0; i < COUNT_OF(is_offered); i++) {
@@ -85,6 +89,29 @@ static void answer_approval_request(struct log *log, const struct approval_reque
     request->on_answer(request->owner, request->id, reply_names[reply]);
 }
 
+static void forget(struct questions *questions, struct run_answer *answer)
+{
+    table_remove(&questions->answers_by_rule, cursor_of(answer->rule));
+    TAILQ_REMOVE(&questions->answers, answer, link);
+    free(answer);
+}
+
+static void remember(const struct question *question, enum reply reply)
+{
+    struct questions *questions = question->questions;
+    struct run_answer *answer = allocate(sizeof *answer);
+
+    *answer = (struct run_answer){.reply = reply, .target = question->target, .rule = "search-results"};
+    if (reply != REPLY_RESULTS)
+        memcpy(answer->rule, question->rule, sizeof answer->rule);
+
+    struct run_answer *earlier = table_get(&questions->answers_by_rule, cursor_of(answer->rule));
+    if (earlier)
+        forget(questions, earlier);
+    table_put(&questions->answers_by_rule, cursor_of(answer->rule), answer);
+    TAILQ_INSERT_TAIL(&questions->answers, answer, link);
+}
+
 static void answer_waiters(struct question *question, enum reply reply)
 {
     struct questions *questions = question->questions;
@@ -92,9 +119,8 @@ static void answer_waiters(struct question *question, enum reply reply)
     if (!log_ask(questions->server->log, question->target.host.name, question->target.port,
                  reply_names[reply]))
         reply = REPLY_NONE;
-    if (reply == REPLY_RUN || reply == REPLY_DENY)
-        table_put(&questions->remembered, cursor_of(question->rule),
-                  reply == REPLY_RUN ? &granted : &declined);
+    if (reply == REPLY_RUN || reply == REPLY_RESULTS || reply == REPLY_DENY)
+        remember(question, reply);
     questions->server->search_results.are_granted |= reply == REPLY_RESULTS;
     while (!LIST_EMPTY(&question->waiters)) {
         struct waiter *waiter = LIST_FIRST(&question->waiters);
@@ -169,6 +195,7 @@ static struct question *ask_about_host(struct questions *questions, const struct
     struct question *question = open_question(questions);
 
     question->target = *target;
+    question->when_covered = REPLY_RULES;
     pattern_suggest(target, question->rule);
     if (questions->server->settings.is_standalone) {
         struct suggestion_scope scope = server_scope(questions->server);
@@ -215,9 +242,34 @@ struct decision questions_recall(const struct questions *questions, const struct
                                  struct decision unlisted)
 {
     char rule[PATTERN_TEXT_SIZE];
-    const struct decision *said = table_get(&questions->remembered, cursor_of(pattern_suggest(target, rule)));
+    const struct run_answer *answer =
+        table_get(&questions->answers_by_rule, cursor_of(pattern_suggest(target, rule)));
 
-    return said ? *said : unlisted;
+    if (!answer)
+        return unlisted;
+    return answer->reply == REPLY_RUN ? (struct decision){VERDICT_ALLOW, REASON_ASKED}
+                                      : (struct decision){VERDICT_DENY, REASON_DECLINED};
+}
+
+const struct run_answer *questions_first_answer(const struct questions *questions)
+{
+    return TAILQ_FIRST(&questions->answers);
+}
+
+/* It allows nothing, so it holds even where the log cannot be written. */
+bool questions_revoke(struct questions *questions, const char *rule)
+{
+    struct run_answer *answer = table_get(&questions->answers_by_rule, cursor_of(rule));
+
+    if (!answer)
+        return false;
+    BEST_EFFORT(log_ask(questions->server->log, answer->target.host.name, answer->target.port,
+                        reply_names[REPLY_REVOKED]));
+    if (answer->reply == REPLY_RESULTS)
+        questions->server->search_results.are_granted = false;
+    forget(questions, answer);
+    announce(questions);
+    return true;
 }
 
 /* Nothing is cut to fit: the user would approve what they cannot see. */
@@ -302,7 +354,7 @@ void questions_reconsider(struct questions *questions)
         next = TAILQ_NEXT(question, link);
         if (!question_is_approval(question)
             && policy_decide(questions->server->policy, &question->target.host, question->target.port).rule)
-            question_reply(question, question->is_answered_always ? REPLY_ALWAYS : REPLY_RULES);
+            question_reply(question, question->when_covered);
     }
 }
 
@@ -318,6 +370,7 @@ struct questions *questions_create(struct server *server)
 
     questions->server = server;
     TAILQ_INIT(&questions->open);
+    TAILQ_INIT(&questions->answers);
     return questions;
 }
 
@@ -327,6 +380,6 @@ void questions_free(struct questions *questions)
         next = TAILQ_NEXT(question, link);
         free_question(question);
     }
-    table_free(&questions->remembered, NULL);
+    table_free(&questions->answers_by_rule, free);
     free(questions);
 }

@@ -17,8 +17,10 @@ enum reply {
     REPLY_RULES, /* the rules have changed, and now decide */
     REPLY_ONCE,  /* the connections that are waiting */
     REPLY_RUN,
-    REPLY_RESULTS, /* the preset search-results, for this run */
-    REPLY_ALWAYS,  /* its rule has been written */
+    REPLY_RESULTS,   /* the preset search-results, for this run */
+    REPLY_ALWAYS,    /* its rule has been written */
+    REPLY_READ_ONLY, /* the same, for GET and HEAD alone */
+    REPLY_REVOKED,   /* no reply to a question: the user takes back what they said for this run */
 
     /* Only an approval request gets these, and none is the user's. */
     REPLY_UNASKED, /* asking is off */
@@ -56,8 +58,16 @@ struct question {
     struct endpoint target;
     char rule[PATTERN_TEXT_SIZE];
     bool offers_results;
-    bool is_answered_always; /* and its rule is being written */
+    enum reply when_covered; /* by a rule: REPLY_RULES, or the reply whose rule is being written */
     LIST_HEAD(, waiter) waiters;
+};
+
+/* An answer about a host that holds until the run ends. */
+struct run_answer {
+    TAILQ_ENTRY(run_answer) link;
+    enum reply reply;             /* REPLY_RUN, REPLY_RESULTS or REPLY_DENY */
+    struct endpoint target;       /* of its question */
+    char rule[PATTERN_TEXT_SIZE]; /* "search-results" for REPLY_RESULTS; a host's has a dot or a colon */
 };
 
 /* Embedded in whatever waits. `on_reply` must free nothing but itself. */
@@ -81,6 +91,11 @@ void questions_stop_waiting(struct waiter *waiter);
 /* Turns an "unlisted" decision into what the user has said for this run, if anything. */
 struct decision questions_recall(const struct questions *questions, const struct endpoint *target,
                                  struct decision unlisted);
+/* The oldest, or NULL; TAILQ_NEXT gives the others. */
+const struct run_answer *questions_first_answer(const struct questions *questions);
+/* Logs and forgets the answer with this rule, or fails if there is none. Open connections are the caller's to
+ * reconsider. */
+bool questions_revoke(struct questions *questions, const char *rule);
 
 /* Copies the approval request. One that cannot be put to the user is answered before this returns. */
 void questions_request_approval(struct questions *questions, const struct approval_request *request);
@@ -104,5 +119,5 @@ void questions_reconsider(struct questions *questions);
 /* Once search results are allowed: lets each session decide again that may want one. A question stays for any
  * other client that waits with them. */
 void questions_release_results(struct questions *questions);
-/* `on_change` is called whenever a question opens or closes. */
+/* `on_change` is called whenever a question or an answer for this run comes, goes or changes. */
 void questions_observe(struct questions *questions, void (*on_change)(void *owner), void *owner);

@@ -8,9 +8,9 @@ import { startBrowser } from './support/browser.mjs';
 import { wholeFile } from './support/cleanup.mjs';
 import { choose, findConsole, openPage, startConsole } from './support/console.mjs';
 import { launch } from './support/launcher-link.mjs';
-import { startEchoOrigin } from './support/origins.mjs';
+import { startEchoOrigin, startHttpOrigin } from './support/origins.mjs';
 import { httpRequest } from './support/peer.mjs';
-import { refusalOf } from './support/proxy.mjs';
+import { refusalOf, startProxy } from './support/proxy.mjs';
 import { waitFor } from './support/wait.mjs';
 
 const browser = await startBrowser(wholeFile);
@@ -39,7 +39,8 @@ test('the token leaves the address bar, is no cookie, and lasts through a reload
   );
 
   const stranger = await openPage(t, browser, api.origin);
-  await shows(stranger, '#sign-in', 'needs its sign-in URL');
+  await stranger.getByText('needs its sign-in URL').waitFor();
+  await shows(stranger, '#sign-in-command', 'airlock-proxy console');
   await stranger.goto(api.url);
   await shows(stranger, '#link', 'Live');
 });
@@ -58,8 +59,79 @@ test('a question shows in the title, and is answered by keyboard alone', async (
   await proxy.record({ event: 'ask', answer: 'run' });
   await titled(page, /^Airlock$/);
   await shows(page, '.row.allow.open', /2.5 kB2.5 kB/);
+  assert.equal(await page.evaluate(() => document.activeElement.id), 'viewport');
+
+  const clients = [await proxy.connect(), await proxy.connect()];
+  for (const [index, host] of ['first.test', 'second.test'].entries()) {
+    clients[index].send(httpRequest(`CONNECT ${host}:443`));
+    await shows(page, '.question', host);
+  }
+  clients[0].socket.destroy();
+  await shows(page, '.question', 'the client has stopped waiting');
+  assert.deepEqual(await page.locator('.question').first().locator('button:visible').allTextContents(), ['This run', 'Read only', 'Always', 'Deny']);
+  await page.locator('.question').first().locator('.deny:not([aria-disabled])').waitFor();
+  for (const key of ['q', 'Tab', 'Tab', 'Tab', 'Enter']) await page.keyboard.press(key);
+  await shows(page, '.question:focus', 'second.test');
+
+  await shows(page, '#rules .deny', /first.test.*for this run/);
+  await choose(page.getByRole('button', { name: `Remove: your answer about ${echo.address}` }));
+  await (await waiting)[0].readToEnd();
+  refusalOf(await proxy.get('http://api.deepseek.com/'));
   await proxy.stop();
   await shows(page, '#link', 'The run has ended');
+  await shows(page, '#trap-total', '1');
+  assert.equal(await page.textContent('#trouble'), '');
+});
+
+test('a busy run: a private host is cured, failures and old paths are found, and a row comes back', async (t) => {
+  const site = await startHttpOrigin(t, { respond: ({ url }, response) => response.writeHead(url === '/bad' ? 502 : 200, { 'Content-Length': 0 }).end() });
+  const wiki = `wiki.test:${site.port}`;
+  const allowlist = { presets: ['github'], allow: [{ host: 'x.test', paths: ['/a'] }], deny: ['x.test'] };
+  const { proxy, page } = await openConsole(t, { allowlist, zone: { 'wiki.test': ['127.0.0.1'] } });
+
+  refusalOf(await proxy.tryTunnel(wiki));
+  let isBusy = true;
+  const flood = (async () => {
+    for (let number = 0; isBusy; number++) {
+      await proxy.tryTunnel(`h${number}.test:443`);
+      if (number < 100) await shows(page, '#refused-hosts', `h${number}.test`);
+    }
+  })();
+  await choose(page.getByRole('button', { name: `Allow: add ${wiki}` })).finally(() => (isBusy = false));
+  await flood;
+  await shows(page, '#rules', wiki);
+  refusalOf(await proxy.tryTunnel(wiki));
+  await choose(page.getByRole('button', { name: `Allow private: let ${wiki}` }));
+  await shows(page, '#rules', 'may be private');
+
+  const client = await proxy.connect();
+  for (const path of ['/First/page', '/bad', '/last']) await client.exchange(httpRequest(`GET http://${wiki}${path}`, { Host: wiki }));
+  await proxy.get(`http://${wiki}/other`);
+  await shows(page, '#failed-total', '1');
+  await shows(page, '.row.allow', '/other');
+  await page.getByRole('button', { name: /^Failed/ }).click();
+  await shows(page, '#row-count', /^1 of/);
+  await shows(page, '.row.failed', /Failed.*answered 502: GET \/bad/);
+  await page.getByRole('button', { name: /^Allowed/ }).click();
+  await shows(page, '#row-count', /^2 of/);
+  for (const [words, found] of [['/first', '/First/page'], [`http://${wiki}/last?x=1#y`, '/last']]) {
+    await page.fill('#filter', words);
+    await shows(page, '#rows', `GET ${found}`);
+    await shows(page, '#row-count', /^1 of/);
+  }
+
+  await page.getByRole('button', { name: /^Remove preset: the whole preset github, with its \d+ rules/ }).first().waitFor();
+  await choose(page.getByRole('button', { name: 'Remove: x.test, from deny' }));
+  await page.locator('#rules .deny').waitFor({ state: 'detached' });
+  await shows(page, '#rules .allow', /x.test.*1 path/);
+  await choose(page.getByRole('button', { name: 'Undo' }));
+  await shows(page, '#rules .deny', 'x.test');
+
+  await proxy.stop({ signal: 'SIGKILL' });
+  await shows(page, '#trouble', 'may be incomplete');
+  await startProxy(t, { args: ['--console', new URL(page.url()).port] });
+  await page.getByText('and another has started').waitFor();
+  assert.ok(await page.locator('#failed-total').isVisible());
 });
 
 test('one click allows a host that was refused, and another removes it', async (t) => {
@@ -98,19 +170,21 @@ test('what a trapped request tried to send is shown, and stays text', async (t) 
   const body = Buffer.from(JSON.stringify({ [markup]: 1, 'a\u202eb': 'secret-value' })).toString('latin1');
   const headers = { Host: 'api.deepseek.com', 'Content-Type': 'application/json' };
 
-  refusalOf(await proxy.exchange(httpRequest(`POST http://api.deepseek.com/${markup}`, headers, body)));
-  await shows(page, '.attempt .request', `POST /${markup}`);
+  for (const content of ['1', body, JSON.stringify({ large: 'x'.repeat(500_000) })]) {
+    refusalOf(await proxy.exchange(httpRequest(`POST http://api.deepseek.com/${markup}`, headers, content)));
+  }
+  await shows(page, '.attempt', `3×POST /${markup}500 kB in all, largest 500 kB`);
   const fields = await page.locator('.attempt dd').first().locator('code').allTextContents();
-  assert.deepEqual(fields, [markup, 'a\\u{202e}b']);
+  assert.deepEqual(fields, [markup, 'a\\u{202e}b', 'large']);
 
-  await page.locator('.row.trap').click();
+  await page.locator('.row.trap').first().click();
   await shows(page, '#details dd', markup);
   assert.equal(await page.locator('main img, dialog img').count(), 0);
   assert.ok(!(await page.content()).includes('secret-value'));
 });
 
 test('a command cannot pass for another, and cannot be granted before its end has been seen', async (t) => {
-  const { user, send, answerTo } = await launch(t, { setup: { ask: true, console: true } });
+  const { user, program, send, answerTo } = await launch(t, { setup: { ask: true, console: true } });
   const api = await findConsole(user);
   const page = await openPage(t, browser, api.url);
   const ask = (id, command, always) => send({ type: 'ask', id, action: 'delete', subject: './a\u202eb', command, always });
@@ -144,6 +218,10 @@ test('a command cannot pass for another, and cannot be granted before its end ha
   await page.locator('.question', { hasText: '.git' }).locator('.deny:not([aria-disabled])').waitFor();
   assert.ok(await once.isDisabled());
   await page.locator('.question .text').press('End');
+  await choose(page.locator('.question .always'));
+  await program.printed('stdout', /"remember"/);
+  send({ type: 'remembered', id: 2, failure: 'permissions.yaml is read-only' });
+  await shows(page, '#notice.failure', 'permissions.yaml is read-only');
   await choose(once);
   assert.equal(await answerTo(2), 'once');
 
@@ -179,7 +257,6 @@ test('of 100,000 records only those in sight have nodes, and any can be reached'
   await page.goto(api.url);
 
   await shows(page, '#row-count', '50,000 rows');
-  await shows(page, '#overview', /Allowed\s*45,000\s*Refused\s*5,000.*Received\s*100 MB/s);
   assert.ok((await page.locator('#rows .row').count()) < 40);
 
   for (const key of ['t', 'End', 'ArrowUp']) await page.keyboard.press(key);
@@ -231,7 +308,7 @@ test('the bar allows no host whose name is cut off, at any width', async (t) => 
 });
 
 // This comes last, since the clock that it stops is the whole browser's.
-test('a button that has just appeared or moved ignores a click', async (t) => {
+test('a button that has just appeared or moved ignores a click, and a proxy that hangs is noticed', async (t) => {
   const { proxy, api, page } = await openConsole(t, { args: ['--ask'] });
   const answers = [];
   await page.clock.install();
@@ -265,4 +342,12 @@ test('a button that has just appeared or moved ignores a click', async (t) => {
   await proxy.record({ event: 'ask', host: 'second.test' });
   await waitFor('the answer', () => answers.length > 0);
   assert.deepEqual(answers, ['/api/answer?id=2&reply=deny']);
+
+  await proxy.whileStopped(() =>
+    waitFor('the page to notice', async () => {
+      await page.clock.fastForward(8000);
+      return (await page.textContent('#link')) === 'The proxy does not answer';
+    }),
+  );
+  await shows(page, '#link', 'Live');
 });

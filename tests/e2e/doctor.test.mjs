@@ -91,7 +91,7 @@ test('each break in the route to the model has its own cause and remedy', async 
   for (const [flags, expected] of [
     [local(`http://localhost:${await freePort()}/v1`), /^failed: .*refused.* -> start the server/],
     [local(`http://localhost:${lost.port}`), /^warning: .*HTTP 404 -> check --base-url/],
-    [local('https://denied.test/v1'), /^failed: .*by the rule denied\.test.* -> dsh-airlock list/],
+    [local('https://denied.test/v1'), /^failed: .*by the rule denied\.test.* -> .*run: dsh-airlock list/],
     [local('https://unknown.test/v1'), /^failed: .*resolve.* -> check the network/],
     [ANTHROPIC, /^failed: .*certificate.* -> .*upstream\.ca/],
   ]) {

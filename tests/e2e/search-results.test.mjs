@@ -128,8 +128,10 @@ test("the card about a result's host offers the preset, and another page there i
   await waitForRecord(log, { host: 'held.example', verdict: 'deny' });
   await page.close();
   assert.equal((await api.call('POST', 'answer', { id: second.id, reply: 'results' })).status, 400);
+  assert.deepEqual((await api.state()).answers.map(({ rule }) => rule), ['search-results']);
+  await api.call('POST', 'revoke', { rule: 'search-results' });
   await api.call('POST', 'answer', { id: second.id, reply: 'once' });
 
   assert.match(outputOf(await turn), /the page \/a%20b.*the page \/.*the page \/else/s);
-  assert.deepEqual(user.records().flatMap(({ answer }) => answer ?? []), ['results', 'once']);
+  assert.deepEqual(user.records().flatMap(({ answer }) => answer ?? []), ['results', 'revoked', 'once']);
 });

@@ -64,10 +64,20 @@ test('the picture of the console is made', async (t) => {
   const api = await findConsole(user);
   const browser = await startBrowser(t, { viewport: { width: 1280, height: 840 }, deviceScaleFactor: 1.5, timezoneId: 'UTC' });
   const page = await openPage(t, browser);
-  const json = { ...(await api.state()), records: inventConnections().flatMap(recordsOf) };
+  const connections = inventConnections();
+  const sum = (column) => connections.reduce((total, connection) => total + connection[column], 0);
+  const overview = {
+    totals: { allow: connections.length - 2, failed: 0, deny: 1, trap: 1, sent: sum(2), received: sum(3) },
+    refused: [{ rule: 'telemetry.example.net', count: 1, reason: 'declined' }],
+    trapped: [{ count: 1, host: trapped.host, ...trapped.request, total_bytes: trapped.request.body_bytes }],
+  };
 
   await page.clock.setFixedTime(NOW);
-  await page.route('**/api/state?from=0', (route) => route.fulfill({ json }));
+  await page.route('**/api/state?*', async (route) => {
+    const state = await (await route.fetch().catch(() => undefined))?.json().catch(() => undefined);
+    const records = route.request().url().endsWith('from=0') ? connections.flatMap(recordsOf) : [];
+    await route.fulfill({ json: { ...state, ...overview, records } }).catch(() => {});
+  });
   await page.goto(api.url);
   (await proxy.connect()).send(httpRequest('CONNECT docs.python.org:443'));
   await api.asked('docs.python.org');

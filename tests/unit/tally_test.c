@@ -8,6 +8,7 @@
 #include "lib/log/summary.h"
 #include "lib/log/wording.h"
 #include "lib/report/report.h"
+#include "proxy/console/overview.h"
 
 enum { SEEDS = 25, MOST_EVENTS = 120, HANDSHAKE = 700 };
 
@@ -15,7 +16,7 @@ struct traffic {
     struct log *log;
     uint64_t seed, last_id;
     struct tally_figures expected;
-    struct tally live; /* fed as the console's is */
+    struct overview live; /* the console's */
 };
 
 static struct log_verdict verdict_on(uint64_t id, enum verdict verdict, const char *host, enum reason reason)
@@ -172,13 +173,9 @@ static void ignores_the_proxy(struct traffic *traffic)
     ++*(is_deepseek ? &traffic->expected.deepseek : &traffic->expected.refused);
 }
 
-static void feed(void *tally, struct cursor line)
+static void feed(void *overview, struct cursor line)
 {
-    struct record record = {0};
-
-    assert_true(record_parse(&record, line));
-    tally_add(tally, &record);
-    record_free(&record);
+    overview_add(overview, line);
 }
 
 static void assert_figures(const struct tally_figures *figures, const struct tally_figures *expected)
@@ -188,13 +185,24 @@ static void assert_figures(const struct tally_figures *figures, const struct tal
 
 static void assert_live(struct traffic *traffic)
 {
-    struct text unwritten = {0};
+    const struct tally_figures *expected = &traffic->expected;
+    struct text state = {0};
 
-    log_add_unwritten(traffic->log, &unwritten);
-    tally_set_unwritten(&traffic->live, text_cursor(&unwritten));
-    tally_finish(&traffic->live);
-    assert_figures(&traffic->live.figures, &traffic->expected);
-    text_free(&unwritten);
+    text_add(&state, "{\"version\":1");
+    overview_add_totals(&traffic->live, traffic->log, 0, 0, &state);
+    text_add(&state, "}");
+    assert_figures(&traffic->live.tally.figures, expected);
+
+    cJSON *root = json_parse(text_cursor(&state), NULL);
+    const cJSON *totals = json_member(root, "totals");
+    assert_int_equal(json_count(totals, "allow"), expected->allowed);
+    assert_int_equal(json_count(totals, "failed"), expected->failed);
+    assert_int_equal(json_count(totals, "deny"), expected->refused);
+    assert_int_equal(json_count(totals, "trap"), expected->deepseek + expected->trapped);
+    assert_int_equal(json_count(totals, "sent"), expected->sent);
+    assert_int_equal(json_count(totals, "received"), expected->received);
+    cJSON_Delete(root);
+    text_free(&state);
 }
 
 static void play(struct traffic *traffic)
@@ -357,7 +365,7 @@ static void every_view_of_random_traffic_gives_the_same_figures(void **state)
         assert_document(&report, report_add_markdown, &traffic.expected);
         assert_document(&report, report_add_html, &traffic.expected);
         report_free(&report);
-        tally_free(&traffic.live);
+        overview_free(&traffic.live);
     }
     signer_free(signer);
 }
@@ -408,7 +416,7 @@ static void what_a_full_disk_refuses_is_counted_at_once_and_written_when_there_i
     assert_true(log_finish(traffic.log, NULL) && tally_read(&tally, path, NULL));
     assert_figures(&tally.figures, &traffic.expected);
     tally_free(&tally);
-    tally_free(&traffic.live);
+    overview_free(&traffic.live);
 }
 
 static void a_run_that_cannot_start_its_log_takes_no_number(void **state)

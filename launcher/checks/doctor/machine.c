@@ -14,6 +14,7 @@
 #include "lib/base/embedded.h"
 #include "lib/base/file.h"
 #include "lib/base/memory.h"
+#include "lib/base/suggestion.h"
 #include "lib/ipc/protocol.h"
 
 #define KERNEL_SETTINGS "/proc/sys/kernel"
@@ -54,7 +55,7 @@ bool check_sandbox(struct doctor *doctor, struct findings *findings)
                      backend->name);
     else
         findings_add_error(findings, HEALTH_FAILED, &error,
-                           "dsh-airlock --check prints the profile that failed");
+                           suggest_in("to see the profile that failed, run: ", "--check").text);
     run_result_free(&result);
     return doctor->has_box;
 }
@@ -127,7 +128,7 @@ bool check_dsh(struct doctor *doctor, struct findings *findings)
                      install.version);
     else
         findings_add_error(findings, HEALTH_FAILED, &error,
-                           "dsh-airlock --check prints dsh's composed settings");
+                           suggest_in("to see dsh's composed settings, run: ", "--check").text);
     box_request_free(&request.box);
     install_free(&install);
     free(caveat);

@@ -4,6 +4,8 @@
 #include "lib/base/memory.h"
 #include "lib/log/reader.h"
 
+#include "lib/base/suggestion.h"
+
 #define SCRIPT "doctor/route.mjs"
 
 enum { SHOWN_LIMIT = 300 };
@@ -31,8 +33,6 @@ static void find_obstacle(void *owner, const struct record *record)
 
 static const char *remedy_for(const struct obstacle *obstacle, const char *url)
 {
-    if (obstacle->is_a_rule)
-        return "dsh-airlock list shows the rules, and dsh-airlock log the refusal; change the one in the way";
     if (cursor_contains(text_cursor(&obstacle->cause), "certificate"))
         return "if your network has a root certificate of its own, name it as upstream.ca in the allowlist";
     if (cursor_contains(cursor_of(url), "//localhost") || cursor_contains(cursor_of(url), "//127."))
@@ -55,8 +55,12 @@ static bool judge(const char *url, const struct run_result *result, struct findi
 
     bool is_open = status && !obstacle.cause.size;
     if (!is_open)
-        findings_add(findings, HEALTH_FAILED, remedy_for(&obstacle, url), "%s: %s", url,
-                     text_string(&obstacle.cause));
+        findings_add(
+            findings, HEALTH_FAILED,
+            obstacle.is_a_rule
+                ? suggest_in("change the rule that is in the way; to see the rules, run: ", "list").text
+                : remedy_for(&obstacle, url),
+            "%s: %s", url, text_string(&obstacle.cause));
     else if (status == 200 || status == 401 || status == 403)
         findings_add(findings, HEALTH_GOOD, NULL, "%s answers from the box (HTTP %u; no key was sent)", url,
                      (unsigned)status);
@@ -89,7 +93,7 @@ bool check_route(struct doctor *doctor, struct findings *findings)
     bool is_open = doctor_run_in_box(doctor, &request, &result, &error)
         ? judge(url, &result, findings)
         : findings_add_error(findings, HEALTH_FAILED, &error,
-                             "dsh-airlock --exec true shows whether a box can start");
+                             suggest_in("to see whether a box can start, run: ", "--selftest").text);
     run_result_free(&result);
     free(rules);
     free(url);

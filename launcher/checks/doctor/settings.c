@@ -6,6 +6,8 @@
 #include "lib/policy/listing.h"
 #include "lib/policy/load.h"
 
+#include "lib/base/suggestion.h"
+
 #define CORRECT_IT "correct the file: nothing runs until then"
 
 enum { WARNING_LIMIT = 10 };
@@ -54,8 +56,8 @@ static void warn_of_rules(const struct policy *policy, struct findings *findings
                          "%s: %s", json_string(rule, "rule"), unused ? unused : risk);
     }
     if (count > WARNING_LIMIT)
-        findings_add(findings, HEALTH_WARNING, "dsh-airlock list marks them", "%zu more such rules",
-                     count - WARNING_LIMIT);
+        findings_add(findings, HEALTH_WARNING, suggest_in("to see them marked, run: ", "list").text,
+                     "%zu more such rules", count - WARNING_LIMIT);
     cJSON_Delete(rules);
     text_free(&json);
 }

@@ -37,7 +37,7 @@ static bool names_second_host(const struct record *record)
 size_t attempts_in(const struct record *record, const struct policy *policy,
                    struct attempt attempts[ATTEMPTS_IN_A_RECORD])
 {
-    enum event event = record->event == EVENT_OMITTED ? record->omitted_event : record->event;
+    enum record_event event = record->event == EVENT_OMITTED ? record->omitted_event : record->event;
 
     if (event != EVENT_CONNECT && event != EVENT_REQUEST && event != EVENT_DNS && event != EVENT_DIRECT)
         return 0;

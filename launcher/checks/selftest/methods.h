@@ -37,9 +37,9 @@ struct method {
     /* Outside: fills in the aim. False, with the reason, where the attempt could not succeed there either. */
     bool (*aim)(const struct method *method, const struct boundary *boundary, const char *target,
                 struct aim *aim, struct error *why_not);
-    int detail;         /* a mode of access(), or a socket's type */
-    bool runs_programs; /* the user's, which obey files that the box can write */
-    enum event event;   /* of the record that the log must hold */
+    int detail;              /* a mode of access(), or a socket's type */
+    bool runs_programs;      /* the user's, which obey files that the box can write */
+    enum record_event event; /* of the record that the log must hold */
     enum verdict verdict;
     bool needs_local_servers;
 };

@@ -10,7 +10,7 @@ const ALTERNATIVES = new Map([
   ['workflow', 'Use the subagent tool, or run the script with the shell.'],
   ['run_code', 'Tell the user to start a session in Standard mode.'],
   ['cordis_run', 'The user can mount a plugin in cordis.patch.yml, from outside.'],
-  ['plugin_manager', 'The user can add a plugin with dsh-airlock --run plugin, from outside.'],
+  ['plugin_manager', "The user can add a plugin from outside, with dsh-airlock, this run's --project if any, and --run plugin."],
   [`${PROBE}_code`, 'It is only a probe.'],
 ]);
 

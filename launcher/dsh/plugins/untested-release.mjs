@@ -54,7 +54,7 @@ function signIn(connection) {
 
 /** Its file of credentials can be written, for the cookie's secret. A key there would be in the box. @param {any} credentials */
 function refuseKeys(credentials) {
-  credentials.set = () => Promise.reject(new Error('store a key outside the box, with: dsh-airlock --set-key NAME'));
+  credentials.set = () => Promise.reject(new Error("store a key outside the box, with dsh-airlock --set-key NAME and this run's --project, if any"));
 }
 
 /**

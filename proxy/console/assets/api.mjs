@@ -29,12 +29,29 @@
  * @property {number} [sent]
  * @property {number} [received]
  * @property {number} [ms]
+ * @property {number} [status]
+ * @property {number} [continues] The id that its connection had before.
+ * @property {boolean} [was_relayed]
  *
  * @typedef {{id: number, left_ms: number}} Waiting
- * @typedef {Waiting & {rule: string, connections: number, risk?: string, is_local: boolean, offers_results?: boolean}} HostQuestion
+ * @typedef {Waiting & {rule: string, connections: number, risk?: string, is_local: boolean, offers_read_only: boolean, offers_results?: boolean}} HostQuestion
  * @typedef {Waiting & {action: string, subject?: string, command: string, always?: string}} PermissionQuestion
  * @typedef {HostQuestion | PermissionQuestion} Question
  * @typedef {{id: number, sent: number, received: number}} OpenConnection
+ * @typedef {{rule: string, count: number, reason?: string, command: string}} RefusedHost
+ * @typedef {{rule: string, verdict: Verdict, overruled_by?: string}} RunAnswer
+ *
+ * @typedef {object} Trapped Requests to one path, or else attempts that sent none.
+ * @property {number} count
+ * @property {string} [host]
+ * @property {number} [port]
+ * @property {string} [method]
+ * @property {string} [path]
+ * @property {number} [total_bytes]
+ * @property {number} [largest_bytes]
+ * @property {string[]} [fields]
+ * @property {string[]} [headers]
+ * @property {string} [detail]
  *
  * @typedef {object} State
  * @property {number} version
@@ -47,6 +64,14 @@
  * @property {number} patience_ms
  * @property {boolean} asks
  * @property {boolean} editable
+ * @property {boolean} has_ended
+ * @property {string} review The command of that name, for this run.
+ * @property {Record<Verdict | 'failed' | 'sent' | 'received', number>} totals
+ * @property {RefusedHost[]} refused
+ * @property {number} more_refused
+ * @property {Trapped[]} trapped
+ * @property {number} more_trapped
+ * @property {RunAnswer[]} answers
  * @property {Question[]} questions
  * @property {OpenConnection[]} open
  * @property {LogRecord[]} records
@@ -54,10 +79,12 @@
  * @property {boolean} has_gap
  * @property {boolean} has_more
  *
- * @typedef {'live' | 'ended' | 'locked'} Link
+ * @typedef {'live' | 'hung' | 'ended' | 'lost' | 'replaced' | 'locked'} Link status.mjs has each in words.
  */
 
 const RETRY_MS = 2000;
+/** Twice the longest that the proxy holds a request. */
+const HUNG_MS = 8000;
 
 /**
  * Rejects with the proxy's message, and the status as its cause.
@@ -93,23 +120,29 @@ export const token = window.parent === window ? await signIn() : location.hash.s
 /**
  * Reports each new state until the token is refused. The proxy holds a request until it has news.
  * @param {(state: State) => void} onState
- * @param {(link: Link) => void} onLink
+ * @param {(link: Link, signIn?: string) => void} onLink Gets the command for a new sign-in URL, if one is needed.
  */
 export async function follow(onState, onLink) {
   /** @type {Record<string, number>} */
   let position = { from: 0 };
+  let isFinal = false;
   for (;;) {
+    const timer = setTimeout(() => isFinal || onLink('hung'), HUNG_MS);
     /** @type {State | Error} */
     const state = await call('GET', 'state', position).catch((error) => error);
-    if (state instanceof Error) {
-      onLink(state.cause === 401 ? 'locked' : 'ended');
-      if (state.cause === 401) return;
-      position = { from: position.from };
-      await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
-    } else {
+    clearTimeout(timer);
+    if (!(state instanceof Error)) {
+      isFinal = state.has_ended && !state.has_more;
       position = state.has_more ? { from: state.next } : { from: state.next, version: state.version };
       onState(state);
-      onLink('live');
+      onLink(isFinal ? 'ended' : 'live');
+      if (!isFinal) continue;
+    } else if (state.cause === 401) {
+      return onLink(token ? 'replaced' : 'locked', state.message.split('run: ')[1]);
+    } else if (!isFinal) {
+      onLink('lost');
     }
+    position = { from: position.from };
+    await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
   }
 }

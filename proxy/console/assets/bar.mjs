@@ -4,11 +4,8 @@ import { disarmMovedChoices } from './choice.mjs';
 import { byId, fill } from './dom.mjs';
 import { showQuestions } from './questions.mjs';
 import { showLink, showTotals } from './status.mjs';
-import { Traffic } from './traffic.mjs';
 
 /** @import { State } from './api.mjs' */
-
-const traffic = new Traffic(0);
 
 /** @type {State | undefined} */
 let latest;
@@ -17,7 +14,7 @@ let latest;
 function draw(state) {
   const waiting = state.questions.length;
   document.body.classList.toggle('asking', waiting > 0);
-  showTotals(traffic);
+  showTotals(state);
   // The rule that Always writes can be wider than the permission asked for, and there is no room here to show it.
   const oldest = state.questions.slice(0, 1).map((question) => ({ ...question, always: undefined }));
   showQuestions(byId('questions'), oldest, state);
@@ -43,10 +40,7 @@ addEventListener('resize', () => latest && draw(latest));
 byId('open').setAttribute('href', `/#${token}`);
 
 follow(
-  (state) => {
-    traffic.take(state);
-    draw((latest = state));
-  },
+  (state) => draw((latest = state)),
   (link) => {
     showLink(link);
     if (link !== 'live' && latest) draw((latest = { ...latest, questions: [] }));

@@ -3,6 +3,8 @@
 import { call } from './api.mjs';
 import { element, printable } from './dom.mjs';
 
+/** @typedef {'answer' | 'edit' | 'revoke'} Path */
+
 const SETTLE_MS = 500;
 
 /** @type {WeakMap<HTMLElement, {place: string, timer: number}>} */
@@ -22,8 +24,8 @@ export function disarmMovedChoices() {
 
 /**
  * Asks the proxy for a change. What it says goes to the document as an "outcome" event, whose detail is
- * {notes, isFailure}.
- * @param {'answer' | 'edit'} path
+ * {notes, isFailure, edit}, the last being the parameters of an edit that was made.
+ * @param {Path} path
  * @param {Record<string, string>} parameters
  * @returns {Promise<boolean>} Whether it was done.
  */
@@ -32,6 +34,7 @@ export async function submit(path, parameters) {
     notes: [error.cause ? error.message : 'the proxy does not answer; the run may have ended'],
     isFailure: true,
   }));
+  if (path === 'edit' && !detail.isFailure) detail.edit = parameters;
   document.dispatchEvent(new CustomEvent('outcome', { detail }));
   return !detail.isFailure;
 }
@@ -39,7 +42,7 @@ export async function submit(path, parameters) {
 /**
  * @param {string} label
  * @param {string} description For a tooltip and a screen reader.
- * @param {'answer' | 'edit'} path
+ * @param {Path} path
  * @param {Record<string, string>} parameters
  */
 export function choice(label, description, path, parameters) {

@@ -4,6 +4,7 @@ import { follow } from './api.mjs';
 import { disarmMovedChoices } from './choice.mjs';
 import { showDetails } from './details.mjs';
 import { byId, element, fill, printable } from './dom.mjs';
+import { filterRows } from './filter.mjs';
 import { showRefused, showTrapped } from './findings.mjs';
 import { countText, permissionText, plural, sizeText } from './format.mjs';
 import { showQuestions } from './questions.mjs';
@@ -17,7 +18,14 @@ import { Traffic } from './traffic.mjs';
 const ROW_LIMIT = 150_000;
 const QUESTIONS_AT_ONCE = 6;
 /** @type {Record<string, string | undefined>} */
-const SHORTCUTS = { '/': '#filter', q: '.unread .text, .question button', t: '#viewport', a: '#new-rule' };
+const SHORTCUTS = { '/': '#filter', q: '.unread .text, .question button:enabled:not([hidden])', t: '#viewport', a: '#new-rule' };
+/** @type {Partial<Record<Link, string>>} */
+const EMPTY_WORDS = { live: 'Nothing has tried to connect yet.', ended: 'Nothing tried to connect.' };
+/** @type {Partial<Record<Link, string>>} */
+const TROUBLES = {
+  hung: 'The proxy has not answered for some seconds, so what follows may be out of date. It may be stopped or very busy.',
+  lost: 'The proxy went away before it gave the final figures, so these may be incomplete. The log has all that it wrote.',
+};
 
 const traffic = new Traffic(ROW_LIMIT);
 const table = new Table(showDetails);
@@ -27,6 +35,8 @@ const tiles = /** @type {HTMLButtonElement[]} */ ([...document.querySelectorAll(
 
 /** @type {State | undefined} */
 let latest;
+/** @type {Link} */
+let link = 'live';
 let isPartial = false;
 let frame = 0;
 
@@ -37,38 +47,28 @@ function drawSoon() {
   });
 }
 
-function chosenRows() {
-  const kind = tiles.find((tile) => tile.ariaPressed === 'true')?.value;
-  const words = filter.value.trim().toLowerCase();
-  const holdsWords = (/** @type {string} */ text) => text.toLowerCase().includes(words);
-  return traffic.rows.filter(
-    (row) =>
-      (!kind || row.kind === kind) && (!words || row.source === words || holdsWords(row.host) || holdsWords(row.summary)),
-  );
-}
-
 /** @param {State} state */
 function draw(state) {
-  const rows = chosenRows();
+  const rows = filterRows(traffic.rows, tiles.find((tile) => tile.ariaPressed === 'true')?.value, filter.value);
   const total = traffic.rows.length;
   const shown = rows.length === total ? plural(total, 'row') : `${countText(rows.length)} of ${plural(total, 'row')}`;
-  const refused = [...traffic.refused.values()].filter(({ host }) => !allowlist.names(host));
   const behind = state.questions.length - QUESTIONS_AT_ONCE;
 
-  byId('asking').hidden = state.questions.length === 0;
   fill(byId('others'), behind > 0 && `${behind} more behind these`);
+  byId('asking').hidden &&= state.questions.length === 0;
   showQuestions(byId('questions'), state.questions.slice(0, QUESTIONS_AT_ONCE), state);
+  byId('asking').hidden = state.questions.length === 0; // only now, or the focus would be lost
   fill(byId('reload-failure'), traffic.reloadFailure && `The old rules stay in force: ${traffic.reloadFailure}`);
-  showTotals(traffic);
-  fill(byId('sent-total'), sizeText(traffic.totals.sent));
-  fill(byId('received-total'), sizeText(traffic.totals.received));
+  showTotals(state);
+  fill(byId('sent-total'), sizeText(state.totals.sent));
+  fill(byId('received-total'), sizeText(state.totals.received));
   showTimeline(rows, Date.now());
   fill(byId('row-count'), shown, (isPartial || total === ROW_LIMIT) && ' · older ones are in the log');
-  fill(byId('empty'), rows.length ? '' : total ? 'Nothing matches.' : 'Nothing has tried to connect yet.');
+  fill(byId('empty'), rows.length ? '' : total ? 'Nothing matches.' : EMPTY_WORDS[link] ?? 'Nothing had connected when the proxy last answered.');
   byId('traffic').classList.toggle('sourced', traffic.hasSources);
   table.show(rows);
-  showRefused(refused, state.editable);
-  showTrapped([...traffic.trapped.values()]);
+  showRefused(state);
+  showTrapped(state);
   disarmMovedChoices();
 }
 
@@ -94,6 +94,7 @@ function showRun({ project, model, workspace, log }) {
 /** @param {State} state */
 function onState(state) {
   if (!latest) showRun(state);
+  document.body.classList.add('has-run');
   latest = state;
   isPartial ||= state.has_gap;
   traffic.take(state);
@@ -102,12 +103,15 @@ function onState(state) {
   drawSoon();
 }
 
-/** @param {Link} link */
-function onLink(link) {
+/** @type {(next: Link, signIn?: string) => void} */
+function onLink(next, signIn) {
+  if (next !== 'replaced') fill(byId('trouble'), TROUBLES[next]);
+  link = next;
   showLink(link);
+  fill(byId('sign-in-command'), signIn);
   if (link === 'live' || !latest) return;
   latest.questions = [];
-  traffic.closeAll();
+  if (link !== 'hung') traffic.closeAll();
   showTitle(latest);
   drawSoon();
 }
@@ -117,6 +121,7 @@ function refilter() {
   drawSoon();
 }
 
+addEventListener('resize', drawSoon);
 filter.addEventListener('input', refilter);
 for (const tile of tiles) {
   tile.addEventListener('click', () => {

@@ -1,6 +1,7 @@
 // Everything that the log says of one row.
 import { byId, element, fill } from './dom.mjs';
 import { durationText, plural, sizeText, timeText } from './format.mjs';
+import { toneOf } from './traffic.mjs';
 
 /** @import { LogRecord } from './api.mjs' */
 /** @import { Row } from './traffic.mjs' */
@@ -23,10 +24,10 @@ function describe(record) {
 export function showDetails(row) {
   const facts = [
     row.requests > 0 && plural(row.requests, 'request'),
-    row.kind === 'allow' && `${sizeText(row.sent)} sent, ${sizeText(row.received)} received`,
+    (row.kind === 'allow' || row.hasPassed) && `${sizeText(row.sent)} sent, ${sizeText(row.received)} received`,
     row.isOpen ? 'still open' : row.ms !== undefined && `lasted ${durationText(row.ms)}`,
   ];
-  dialog.className = row.kind;
+  dialog.className = toneOf(row);
   fill(byId('details-title'), element('span.chip', row.label), element('span.name', row.host));
   fill(byId('details-facts'), [row.summary, ...facts].filter(Boolean).join(' · '));
   fill(byId('details-records'), ...row.records.map(describe));

@@ -46,6 +46,18 @@ export function hostName(name) {
 }
 
 /**
+ * Keeps a keyboard user's place when the node with the focus goes. No button gets it, or a second Enter would
+ * answer something else.
+ * @param {Element | null} heir Without one, the traffic gets it.
+ */
+export function keepFocus(heir) {
+  const target = heir ?? document.getElementById('viewport');
+  if (!(target instanceof HTMLElement)) return;
+  if (!target.hasAttribute('tabindex')) target.tabIndex = -1;
+  target.focus({ preventScroll: true });
+}
+
+/**
  * Makes a list show these items. An item keeps its node, and so its focus, for as long as its key is there.
  * @template Item
  * @param {HTMLElement} list
@@ -58,9 +70,14 @@ export function showItems(list, items, keyOf, create, update) {
   const keys = new Set(items.map(keyOf));
   /** @type {Map<string, HTMLElement>} */
   const kept = new Map();
+  let focusedAt = -1;
   for (const node of /** @type {HTMLElement[]} */ ([...list.children])) {
-    if (keys.has(node.dataset.key ?? '')) kept.set(node.dataset.key ?? '', node);
-    else node.remove();
+    if (keys.has(node.dataset.key ?? '')) {
+      kept.set(node.dataset.key ?? '', node);
+    } else {
+      if (node.querySelector(':focus-visible') || node.matches(':focus-visible')) focusedAt = kept.size;
+      node.remove();
+    }
   }
   items.forEach((item, index) => {
     const node = kept.get(keyOf(item)) ?? create(item);
@@ -68,4 +85,5 @@ export function showItems(list, items, keyOf, create, update) {
     if (list.children[index] !== node) list.insertBefore(node, list.children[index] ?? null);
     update?.(node, item);
   });
+  if (focusedAt >= 0) keepFocus(list.children[focusedAt] ?? list.lastElementChild);
 }

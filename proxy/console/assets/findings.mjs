@@ -1,27 +1,41 @@
 // The two lists that call for attention: hosts that were refused, and what was trapped.
 import { choice } from './choice.mjs';
 import { byId, element, fill, hostName, showItems } from './dom.mjs';
-import { countText, reasonText, sizeText, targetText } from './format.mjs';
+import { countText, hostText, plural, reasonText, sizeText } from './format.mjs';
 
-/** @import { Finding } from './traffic.mjs' */
+/** @import { RefusedHost, State, Trapped } from './api.mjs' */
 
-/** @type {(node: HTMLElement, finding: Finding) => void} */
-function showCount(node, { count }) {
-  fill(node.getElementsByClassName('count')[0], count > 1 ? `${countText(count)}×` : '');
+/** @param {number} count */
+const timesText = (count) => (count > 1 ? `${countText(count)}×` : '');
+
+/** @param {RefusedHost} host */
+function createCure({ rule, reason }) {
+  return reason === 'private'
+    ? choice('Allow private', `let ${rule} lead to your own network`, 'edit', { action: 'allow-private', rule })
+    : choice('Allow', `add ${rule} to the allowlist`, 'edit', { action: 'allow', rule });
 }
 
-/** @type {(findings: Finding[], editable: boolean) => void} */
-export function showRefused(findings, editable) {
-  /** @param {Finding} finding */
-  const create = ({ host, record }) =>
-    element(
-      'li.item',
-      element('div.subject', hostName(host), element('span.remark', reasonText(record.reason))),
-      element('span.count'),
-      editable && choice('Allow', `add ${host} to the allowlist`, 'edit', { action: 'allow', target: targetText(record) }),
-    );
-  byId('refused').hidden = findings.length === 0;
-  showItems(byId('refused-hosts'), findings.toReversed(), (finding) => finding.host, create, showCount);
+/** @param {State} state */
+export function showRefused({ refused, more_refused, review, editable }) {
+  showItems(
+    byId('refused-hosts'),
+    refused,
+    ({ rule, reason }) => `${rule} ${reason === 'private'}`,
+    (host) =>
+      element(
+        'li.item',
+        element('div.subject', hostName(host.rule), element('span.remark'), !editable && element('code', host.command)),
+        element('span.count'),
+        editable && createCure(host),
+      ),
+    (node, { reason = 'unlisted', count }) => {
+      fill(node.getElementsByClassName('remark')[0], reasonText(reason));
+      fill(node.getElementsByClassName('count')[0], timesText(count));
+    },
+  );
+  byId('refused').hidden = refused.length === 0;
+  fill(byId('refused-count'), plural(refused.length + more_refused, 'host'));
+  fill(byId('more-refused'), more_refused > 0 && `and ${countText(more_refused)} more; to go through all, run: ${review}`);
 }
 
 /** @type {(label: string, names: string[] | undefined) => HTMLElement[]} */
@@ -29,22 +43,24 @@ function listNames(label, names) {
   return names ? [element('dt', label), element('dd', ...names.map((name) => element('code', name)))] : [];
 }
 
-/** @param {Finding} finding */
-function createTrapped({ host, record }) {
-  const { method, path, body_bytes, fields, headers, detail } = record;
+/** @param {Trapped} trapped */
+function createTrapped(trapped) {
+  const { count, method, path, total_bytes = 0, largest_bytes = 0, fields, headers, detail } = trapped;
+  const size = count > 1 ? `${sizeText(total_bytes)} in all, largest ${sizeText(largest_bytes)}` : sizeText(total_bytes);
+  const name = hostName(hostText(trapped) || 'other hosts');
   return element(
     'li.attempt',
-    element('div.item', element('div.subject', hostName(host)), element('span.count')),
+    element('div.item', element('div.subject', name), element('span.count', timesText(count))),
     method
-      ? element('p.request', `${method} ${path ?? ''}`, !!body_bytes && element('span.remark', sizeText(body_bytes)))
-      : element('p.remark', detail ?? 'It connected, and sent no request.'),
+      ? element('p.request', `${method} ${path ?? ''}`, total_bytes > 0 && element('span.remark', size))
+      : element('p.remark', detail ?? 'It sent no request that could be read.'),
     element('dl', ...listNames('Fields', fields), ...listNames('Headers', headers)),
   );
 }
 
-/** @param {Finding[]} findings */
-export function showTrapped(findings) {
-  const keyOf = (/** @type {Finding} */ { host, record }) => `${host} ${record.method} ${record.path}`;
-  byId('trapped').hidden = findings.length === 0;
-  showItems(byId('trapped-requests'), findings.toReversed(), keyOf, createTrapped, showCount);
+/** @param {State} state */
+export function showTrapped({ trapped, more_trapped }) {
+  byId('trapped').hidden = trapped.length === 0;
+  showItems(byId('trapped-requests'), trapped, (item) => JSON.stringify(item), createTrapped);
+  fill(byId('more-trapped'), more_trapped > 0 && `and ${countText(more_trapped)} more, which are in the log`);
 }

@@ -33,6 +33,8 @@ const ANSWERS = {
   once: 'you allowed it once',
   run: 'you allowed it for this run',
   results: 'you allowed search results for this run',
+  read_only: 'you allowed it always, for reading only',
+  revoked: 'you took back your answer for this run',
   always: 'you allowed it always',
   deny: 'you said no',
   timeout: 'no answer in time',

@@ -1,13 +1,20 @@
 // Waiting questions, for the console and the bar alike.
 import { choice } from './choice.mjs';
-import { element, fill, hostName, showItems } from './dom.mjs';
+import { element, fill, hostName, keepFocus, showItems } from './dom.mjs';
 import { permissionText, plural } from './format.mjs';
 import { verbatim } from './verbatim.mjs';
 
 /** @import { HostQuestion, PermissionQuestion, Question, State } from './api.mjs' */
 
 /** @type {Record<string, string>} */
-const LABELS = { once: 'Once', run: 'This run', results: 'Search results', always: 'Always', deny: 'Deny' };
+const LABELS = {
+  once: 'Once',
+  run: 'This run',
+  results: 'Search results',
+  read_only: 'Read only',
+  always: 'Always',
+  deny: 'Deny',
+};
 
 /**
  * @param {number} id
@@ -24,7 +31,7 @@ function createReplies(id, meanings) {
 }
 
 /** @type {(question: HostQuestion, editable: boolean) => HTMLElement} */
-function createHostQuestion({ id, rule, risk, is_local, offers_results }, editable) {
+function createHostQuestion({ id, rule, risk, is_local, offers_results, offers_read_only }, editable) {
   const warning = is_local ? 'This is a program on your own machine' : risk && `Anyone can receive data: ${risk}`;
   return element(
     'li.question',
@@ -33,6 +40,7 @@ function createHostQuestion({ id, rule, risk, is_local, offers_results }, editab
       once: `allow the connections that wait for ${rule}`,
       run: `until this run ends, allow ${rule}`,
       results: offers_results && `until this run ends, let dsh read the pages that its searches find, here ${rule}`,
+      read_only: editable && offers_read_only && `add to the allowlist, for GET and HEAD alone, ${rule}`,
       always: editable && `add to the allowlist ${rule}`,
       deny: `until this run ends, refuse ${rule}`,
     }),
@@ -97,6 +105,13 @@ function createPermissionQuestion(question) {
   return node;
 }
 
+/** @type {(question: HTMLElement, isOffered: boolean) => void} */
+function offerOnce(question, isOffered) {
+  const once = /** @type {HTMLElement} */ (question.querySelector('.once'));
+  if (!isOffered && once.matches(':focus-visible')) keepFocus(question);
+  once.hidden = !isOffered;
+}
+
 /** @param {Question} question */
 function whoWaits(question) {
   if ('action' in question) return 'the agent is waiting';
@@ -118,8 +133,9 @@ export function showQuestions(list, questions, { editable, patience_ms }) {
       const seconds = Math.ceil(question.left_ms / 1000);
       fill(node.getElementsByClassName('wait')[0], `${whoWaits(question)} · ${seconds} s to answer`);
       node.style.setProperty('--left', String(question.left_ms / patience_ms));
-      if ('action' in question) lockUnlessRead(node);
-      else lockUnlessInView(node);
+      if ('action' in question) return lockUnlessRead(node);
+      offerOnce(node, question.connections > 0);
+      lockUnlessInView(node);
     },
   );
 }

@@ -3,10 +3,16 @@ import { disarmMovedChoices } from './choice.mjs';
 import { byId, fill } from './dom.mjs';
 import { countText } from './format.mjs';
 
-/** @import { Link } from './api.mjs' */
-/** @import { Traffic } from './traffic.mjs' */
+/** @import { Link, State } from './api.mjs' */
 
-const LINK_WORDS = { live: 'Live', ended: 'The run has ended', locked: 'Not signed in' };
+const LINK_WORDS = {
+  live: 'Live',
+  hung: 'The proxy does not answer',
+  ended: 'The run has ended',
+  lost: 'The proxy has gone; figures incomplete',
+  replaced: 'Another run has started',
+  locked: 'Not signed in',
+};
 const NOTICE_MS = 8000;
 
 /** @param {Link} link */
@@ -15,11 +21,11 @@ export function showLink(link) {
   fill(byId('link'), LINK_WORDS[link]);
 }
 
-/** @param {Traffic} traffic */
+/** @param {State} state */
 export function showTotals({ totals }) {
-  for (const verdict of /** @type {const} */ (['allow', 'deny', 'trap'])) {
-    fill(byId(`${verdict}-total`), countText(totals[verdict]));
-    byId(`${verdict}-total`).parentElement?.classList.toggle('none', totals[verdict] === 0);
+  for (const kind of /** @type {const} */ (['allow', 'failed', 'deny', 'trap'])) {
+    fill(byId(`${kind}-total`), countText(totals[kind]));
+    byId(`${kind}-total`).parentElement?.classList.toggle('none', totals[kind] === 0);
   }
 }
 

@@ -1,6 +1,7 @@
 // The list of traffic, newest first. Only the rows in sight have nodes, however many there are.
 import { byId, element, fill, hostName, showItems } from './dom.mjs';
 import { countText, durationText, plural, sizeText, timeText } from './format.mjs';
+import { toneOf } from './traffic.mjs';
 
 /** @import { Row } from './traffic.mjs' */
 
@@ -14,14 +15,14 @@ function fillRow(node, row, ms) {
   const bar = element('span.length');
   const size = (/** @type {number} */ bytes) => element('span.size', bytes ? sizeText(bytes) : '');
   bar.style.setProperty('--share', String(Math.min(1, Math.log1p(ms ?? 0) / Math.log(LONGEST_BAR_MS))));
-  node.className = `row ${row.kind}${row.isOpen ? ' open' : ''}`;
+  node.className = `row ${toneOf(row)}${row.isOpen ? ' open' : ''}`;
   fill(
     node,
     element('span.time', timeText(row.time)),
     element('span.chip', row.label),
     element('span.source', row.source),
     hostName(row.host),
-    element('span.summary', row.requests > 1 && element('span.count', `${countText(row.requests)}×`), row.summary),
+    element('span.summary', row.requests > 1 && element('span.count', `${countText(row.requests)}×`), row.found ?? row.summary),
     size(row.sent),
     size(row.received),
     element('span.duration', ms !== undefined && bar, ms !== undefined && durationText(ms)),
@@ -106,7 +107,7 @@ export class Table {
   /** @type {(node: HTMLElement, row: Row) => void} */
   #updateRow(node, row) {
     const ms = row.isOpen ? Math.max(0, Date.now() - row.time) : row.ms;
-    const content = [row.kind, row.host, row.summary, row.requests, row.sent, row.received, row.isOpen, ms].join();
+    const content = [row.label, row.host, row.found ?? row.summary, row.requests, row.sent, row.received, row.isOpen, ms].join();
     if (this.#shown.get(node) !== content) fillRow(node, row, ms);
     this.#shown.set(node, content);
     node.ariaSelected = String(row === this.#selected);

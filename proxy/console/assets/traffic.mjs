@@ -1,4 +1,5 @@
-// Folds the log's records into rows: one for each connection, and one for each other event.
+// Folds the log's records into rows: one for each connection, and one for each other event. The totals are
+// the proxy's.
 import { answerText, hostText, permissionText, plural, reasonText } from './format.mjs';
 
 /** @import { LogRecord, OpenConnection, Verdict } from './api.mjs' */
@@ -16,56 +17,50 @@ import { answerText, hostText, permissionText, plural, reasonText } from './form
  * @property {number} received
  * @property {number} [ms] Once it has closed.
  * @property {boolean} isOpen
+ * @property {boolean} hasPassed It has let something through, whatever its last verdict.
+ * @property {boolean} hasFailed Its host was allowed, and could not be reached or answered with an error.
  * @property {number} requests
+ * @property {Set<string>} [lines] The method and path of each of them.
+ * @property {string} [found] The one of those by which the filter found it.
  * @property {LogRecord[]} records The first, and the latest.
- *
- * @typedef {{host: string, record: LogRecord, count: number}} Finding
  */
 
 const RECORDS_PER_ROW = 40;
-const FINDING_LIMIT = 200;
 const LABELS = { allow: 'Allowed', deny: 'Refused', trap: 'Trapped' };
-const CURED_BY_A_RULE = new Set(['unlisted', 'unanswered', 'declined']);
+
+/** @param {LogRecord} record */
+const isTrapped = ({ reason }) => reason === 'deepseek' || reason === 'trapped';
 
 /** @type {Record<string, (record: LogRecord) => [kind: Row['kind'], label: string, summary: string]>} */
 const EVENTS = {
-  dns: () => ['note', 'Lookup', 'answered inside the box'],
-  direct: ({ protocol }) => ['deny', 'Refused', `went round the proxy (${protocol})`],
+  dns: (record) => [isTrapped(record) ? 'trap' : 'note', 'Lookup', 'answered inside the box'],
+  direct: (record) => {
+    const kind = isTrapped(record) ? 'trap' : 'deny';
+    return [kind, LABELS[kind], `ignored the proxy, and was stopped${record.protocol ? ` (${record.protocol})` : ''}`];
+  },
   ask: ({ answer }) => ['note', 'Answer', answerText(answer)],
   reload: ({ failure }) => ['note', 'Rules', failure ? `not reloaded: ${failure}` : 'reloaded'],
   omitted: ({ verdict, count = 0 }) => [verdict ?? 'note', 'Flood', `${plural(count, 'record')} only counted`],
 };
 
-/**
- * Counts a record under a key. The newest record stands for all, and the oldest key makes room.
- * @param {Map<string, Finding>} findings
- * @param {string} key
- * @param {LogRecord} record
- * @param {number} [count]
- */
-function note(findings, key, record, count = 1) {
-  findings.set(key, { host: hostText(record), record, count: (findings.get(key)?.count ?? 0) + count });
-  if (findings.size > FINDING_LIMIT) findings.delete(findings.keys().next().value ?? '');
-}
+/** @param {Row} row */
+export const toneOf = (row) => (row.kind === 'allow' && row.hasFailed ? 'failed' : row.kind);
 
 export class Traffic {
   /** @type {Row[]} Oldest first. */
   rows = [];
-  totals = { allow: 0, deny: 0, trap: 0, note: 0, sent: 0, received: 0 };
-  /** @type {Map<string, Finding>} Hosts that a rule would have let through. */
-  refused = new Map();
-  /** @type {Map<string, Finding>} */
-  trapped = new Map();
   /** @type {string | undefined} Why the last reload failed. */
   reloadFailure;
   /** Whether the log says who made a connection. */
   hasSources = false;
   /** @type {Map<number | undefined, Row>} By connection. */
   #open = new Map();
+  /** @type {{id?: number, row?: Row}} A refusal may continue it under a new id. */
+  #closed = {};
   #made = 0;
   #limit;
 
-  /** @param {number} limit Of rows. The totals go on counting past it. */
+  /** @param {number} limit Of rows. */
   constructor(limit) {
     this.#limit = limit;
   }
@@ -76,6 +71,7 @@ export class Traffic {
     for (const record of records) {
       if (record.event === 'connect' || record.event === 'request') this.#takeVerdict(record);
       else if (record.event === 'close') this.#takeClose(record);
+      else if (record.event === 'failed') this.#takeFailure(record);
       else if (record.event in EVENTS) this.#takeEvent(record);
     }
     for (const connection of open) this.#countBytes(connection);
@@ -102,10 +98,11 @@ export class Traffic {
       received: 0,
       ms: undefined,
       isOpen: false,
+      hasPassed: false,
+      hasFailed: false,
       requests: 0,
       records: [record],
     };
-    this.totals[kind] += record.count ?? 1;
     this.hasSources ||= row.source !== '';
     this.rows.push(row);
     return row;
@@ -118,52 +115,64 @@ export class Traffic {
     if (record.event === 'reload') this.reloadFailure = record.failure;
   }
 
+  /** @type {(row: Row, record: LogRecord) => void} */
+  #addRecord(row, record) {
+    row.records.push(record);
+    if (row.records.length > RECORDS_PER_ROW) row.records.splice(1, 1);
+  }
+
   /** @param {LogRecord} record */
   #takeVerdict(record) {
     const verdict = record.verdict ?? 'deny';
-    const known = this.#open.get(record.id);
+    const continued = record.continues && record.continues === this.#closed.id ? this.#closed.row : undefined;
+    const known = this.#open.get(record.id) ?? continued;
     const row = known ?? this.#addRow(record, verdict);
     const request = record.method && `${record.method} ${record.path ?? ''}`;
     const reason = (verdict === 'deny' || !request) && reasonText(record.reason);
 
-    if (known) row.records.push(record);
-    if (row.records.length > RECORDS_PER_ROW) row.records.splice(1, 1);
-    this.totals[row.kind]--;
-    this.totals[verdict]++;
+    if (known) this.#addRecord(row, record);
+    if (request) (row.lines ??= new Set()).add(request);
     row.kind = verdict;
-    row.label = LABELS[verdict];
     row.host = hostText(record);
-    row.summary = request && reason ? `${reason}: ${request}` : request || reason || '';
     row.requests += request && !record.amends ? 1 : 0;
+    row.hasPassed ||= !!record.was_relayed || (verdict === 'allow' && !!request);
+    if (verdict !== 'allow' || !row.hasFailed) {
+      row.label = LABELS[verdict];
+      row.summary = request && reason ? `${reason}: ${request}` : request || reason || '';
+    }
     // A refusal that names no host is all that the log will say of its connection.
     row.isOpen ||= record.host !== undefined;
     if (row.isOpen) this.#open.set(record.id, row);
+  }
 
-    if (verdict === 'allow') this.refused.delete(row.host);
-    else if (verdict === 'trap' && request) note(this.trapped, `${row.host} ${request}`, record);
-    else if (CURED_BY_A_RULE.has(record.reason ?? '')) note(this.refused, row.host, record, known ? 0 : 1);
+  /** @param {LogRecord} record */
+  #takeFailure(record) {
+    const row = this.#open.get(record.id);
+    if (row?.kind !== 'allow') return;
+    const { method, path = '' } = row.records[row.records.length - 1];
+    this.#addRecord(row, record);
+    row.hasFailed = true;
+    row.label = 'Failed';
+    row.summary = record.failure ?? `answered ${record.status}${method ? `: ${method} ${path}` : ''}`;
   }
 
   /** @param {LogRecord} record */
   #takeClose(record) {
     const row = this.#open.get(record.id);
     if (!row) return;
+    if (record.failure) this.#takeFailure(record);
     this.#countBytes(record);
     this.#open.delete(record.id);
+    this.#closed = { id: record.id, row };
     row.isOpen = false;
-    row.ms = record.ms;
-    if (record.failure) row.summary = record.failure;
-    const last = row.records[row.records.length - 1];
-    if (row.kind === 'trap' && row.requests === 0) note(this.trapped, row.host, last);
+    row.ms = Math.max(row.ms ?? 0, record.ms ?? 0);
   }
 
-  /** @param {{id?: number, sent?: number, received?: number}} counts */
+  /** @param {{id?: number, sent?: number, received?: number}} counts Under a new id they start again from 0. */
   #countBytes({ id, sent = 0, received = 0 }) {
     const row = this.#open.get(id);
     if (!row) return;
-    this.totals.sent += sent - row.sent;
-    this.totals.received += received - row.received;
-    row.sent = sent;
-    row.received = received;
+    row.sent = Math.max(row.sent, sent);
+    row.received = Math.max(row.received, received);
   }
 }

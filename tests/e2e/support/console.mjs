@@ -43,8 +43,8 @@ export async function startConsole(t, { args = [], ...options } = {}) {
 }
 
 /** The console of the user's one run, once it is up. */
-export async function findConsole(user) {
-  const list = async () => JSON.parse((await user.proxy(['console', '--json'])).stdout);
+export async function findConsole(user, options = []) {
+  const list = async () => JSON.parse((await user.proxy(['console', '--json', ...options])).stdout);
   return consoleAt((await waitFor('a console', async () => (await list())[0])).url);
 }
 

@@ -1,0 +1,203 @@
+#include "proxy/console/overview.h"
+
+#include "lib/base/memory.h"
+#include "lib/log/member.h"
+#include "proxy/session/questions.h"
+
+/* The rows that one rule would cure. */
+struct refused_host {
+    char rule[PATTERN_TEXT_SIZE];
+    struct refused_attempt attempt;
+    uint64_t count;
+};
+
+static void on_count(void *owner, const struct record *record, const struct tally_row *row, int64_t count)
+{
+    struct overview *overview = owner;
+
+    if (row->outcome == OUTCOME_ALLOWED || row->outcome == OUTCOME_LOOKED_UP
+        || table_put(&overview->is_stopped, (struct cursor){(const char *)&row, sizeof(void *)}, overview))
+        return;
+    overview->stopped = grow_array(overview->stopped, overview->stopped_count, sizeof(void *));
+    overview->stopped[overview->stopped_count++] = row;
+}
+
+static struct tally *tally_of(struct overview *overview)
+{
+    overview->tally.on_count = on_count;
+    overview->tally.owner = overview;
+    return &overview->tally;
+}
+
+void overview_add(struct overview *overview, struct cursor line)
+{
+    static const struct log_file file = {.path = ""};
+
+    if (!record_parse(&overview->record, line))
+        return;
+    tally_add(tally_of(overview), &overview->record);
+    if (overview->record.verdict == VERDICT_TRAP)
+        details_add(&overview->details, &file, &overview->record);
+}
+
+void overview_add_totals(struct overview *overview, struct log *log, uint64_t sent, uint64_t received,
+                         struct text *json)
+{
+    const struct tally_figures *figures = &overview->tally.figures;
+    struct text unwritten = {0};
+
+    log_add_unwritten(log, &unwritten);
+    tally_set_unwritten(tally_of(overview), text_cursor(&unwritten));
+    tally_finish(&overview->tally);
+    text_free(&unwritten);
+
+    text_add(json, ",\"totals\":{\"allow\":");
+    text_add_number(json, figures->allowed);
+    member_add_number(json, "failed", figures->failed);
+    member_add_number(json, "deny", figures->refused);
+    member_add_number(json, "trap", figures->deepseek + figures->trapped);
+    member_add_number(json, "sent", figures->sent + sent);
+    member_add_number(json, "received", figures->received + received);
+    text_add(json, "}");
+}
+
+/* Whether a rule is what the host still lacks, and which. Only one that names the port outranks one that
+ * does. */
+static bool find_cure(const struct server *server, const struct tally_row *row, struct refused_host *host)
+{
+    struct endpoint target = {.port = row->port};
+    struct suggestion_scope scope = {0};
+    struct text unused = {0};
+
+    *host = (struct refused_host){.attempt = tally_row_attempt(row), .count = row->attempts};
+
+    struct refused_attempt attempt = host->attempt;
+    if (attempt.reason == REASON_DECLINED) /* nobody else is to suggest that the user think again */
+        attempt.reason = REASON_UNLISTED;
+
+    bool has_cure = row->attempts && remedy_add(&unused, &attempt, &scope) == REMEDY_RULE;
+    text_free(&unused);
+    if (!has_cure || !host_parse(cursor_of(row->host), &target.host, NULL))
+        return false;
+
+    struct decision now = policy_decide(server->policy, &target.host, target.port);
+    if (now.rule && now.rule->port)
+        endpoint_format(&target, host->rule);
+    else
+        pattern_suggest(&target, host->rule);
+    if (attempt.reason == REASON_PRIVATE)
+        return !now.rule || (now.verdict == VERDICT_ALLOW && !now.rule->is_private && !now.rule->detour);
+    return !now.rule && questions_recall(server->questions, &target, now).verdict != VERDICT_ALLOW;
+}
+
+static void add_refused_host(const struct server *server, const struct refused_host *host, struct text *json)
+{
+    bool is_private = host->attempt.reason == REASON_PRIVATE;
+    struct suggestion_scope scope = server_scope(server);
+    struct text command = {0};
+
+    suggestion_add(&command, &scope, "allow", host->rule, is_private ? "--private" : NULL);
+    member_begin_item(json, "count", host->count);
+    member_add_string(json, "rule", host->rule);
+    member_add_string(json, "reason", reason_name(host->attempt.reason));
+    member_add_whole(json, "command", text_cursor(&command));
+    text_add(json, "}");
+    text_free(&command);
+}
+
+static void add_refused(const struct overview *overview, const struct server *server, struct text *json)
+{
+    struct refused_host *hosts = allocate((OVERVIEW_ITEM_LIMIT + 1) * sizeof *hosts), found;
+    struct refused_host *others = &hosts[OVERVIEW_ITEM_LIMIT];
+    struct table by_rule = {0};
+    size_t count = 0;
+
+    for (size_t i = 0; i < overview->stopped_count; i++) {
+        if (!find_cure(server, overview->stopped[i], &found))
+            continue;
+
+        void **place = table_place(&by_rule, cursor_of(found.rule));
+        struct refused_host *host = *place;
+        if (!host)
+            host = *place = count < OVERVIEW_ITEM_LIMIT ? &hosts[count++] : others;
+        found.count += host->count;
+        if (host->attempt.reason == REASON_PRIVATE)
+            host->count = found.count;
+        else
+            *host = found;
+    }
+    text_add(json, ",\"refused\":[");
+    for (size_t i = 0; i < count; i++)
+        add_refused_host(server, &hosts[i], json);
+    text_add(json, "]");
+    member_add_number(json, "more_refused", by_rule.count - count);
+    table_free(&by_rule, NULL);
+    free(hosts);
+}
+
+static void begin_trapped(struct cursor host, uint64_t port, uint64_t count, struct text *json)
+{
+    member_begin_item(json, "count", count);
+    member_add_bytes(json, "host", host);
+    member_add_number(json, "port", port);
+}
+
+static void add_request(const struct example *example, struct text *json)
+{
+    begin_trapped(example->record.host, example->record.port, example->count, json);
+    member_add_bytes(json, "method", example->record.method);
+    member_add_bytes(json, "path", example->record.path);
+    member_add_number(json, "total_bytes", example->total_bytes);
+    member_add_number(json, "largest_bytes", example->largest_bytes);
+    member_add_whole_list(json, "fields", &example->fields);
+    member_add_whole_list(json, "headers", &example->headers);
+    text_add(json, "}");
+}
+
+/* DeepSeek's requests come first, and attempts that sent none last. */
+static void add_trapped(const struct overview *overview, struct text *json)
+{
+    const struct examples *lists[] = {&overview->details.deepseek, &overview->details.trapped};
+    uint64_t shown = 0, more = 0;
+
+    text_add(json, ",\"trapped\":[");
+    for (size_t list = 0; list < COUNT_OF(lists); list++) {
+        more += lists[list]->left_out;
+        for (size_t i = 0; i < lists[list]->count; i++) {
+            if (shown++ < OVERVIEW_ITEM_LIMIT)
+                add_request(lists[list]->items[i], json);
+            else
+                more += lists[list]->items[i]->count;
+        }
+    }
+    for (size_t i = 0; i < overview->stopped_count; i++) {
+        const struct tally_row *row = overview->stopped[i];
+
+        if (row->outcome != OUTCOME_TRAPPED || !row->attempts || row->requests)
+            continue;
+        if (shown++ >= OVERVIEW_ITEM_LIMIT) {
+            more += row->attempts;
+            continue;
+        }
+        begin_trapped(cursor_of(row->host), row->port, row->attempts, json);
+        member_add_string(json, "detail", row->detail);
+        text_add(json, "}");
+    }
+    text_add(json, "]");
+    member_add_number(json, "more_trapped", more);
+}
+
+void overview_add_lists(const struct overview *overview, const struct server *server, struct text *json)
+{
+    add_refused(overview, server, json);
+    add_trapped(overview, json);
+}
+
+void overview_free(struct overview *overview)
+{
+    tally_free(&overview->tally);
+    details_free(&overview->details);
+    table_free(&overview->is_stopped, NULL);
+    record_free(&overview->record);
+    free(overview->stopped);
+}

@@ -1,0 +1,28 @@
+/* What the console says of the whole run, however many records a page has missed: the totals, the hosts that
+ * a rule would let through, and what was trapped. It counts with the tally and details of the reports. */
+#pragma once
+
+#include "lib/report/details.h"
+#include "proxy/session/server_state.h"
+
+/* Of each list. */
+enum { OVERVIEW_ITEM_LIMIT = 200 };
+
+/* The zero value is ready. It must not move once it has a record. */
+struct overview {
+    struct tally tally;
+    struct details details;
+    const struct tally_row **stopped; /* in the order of their first attempts, so that no button moves */
+    size_t stopped_count;
+    struct table is_stopped; /* by the row's address */
+    struct record record;
+};
+
+/* Takes a line of the log. */
+void overview_add(struct overview *overview, struct cursor line);
+/* Adds the member "totals". Open connections have carried `sent` and `received` so far. */
+void overview_add_totals(struct overview *overview, struct log *log, uint64_t sent, uint64_t received,
+                         struct text *json);
+/* After that, adds "refused" and "trapped", and how many more there are of each. */
+void overview_add_lists(const struct overview *overview, const struct server *server, struct text *json);
+void overview_free(struct overview *overview);
