@@ -7,16 +7,31 @@
 /* The rows that one rule would cure. */
 struct refused_host {
     char rule[PATTERN_TEXT_SIZE];
-    struct refused_attempt attempt;
+    enum reason reason;
     uint64_t count;
 };
+
+/* The user may think again about their own no, though nobody else is told to suggest it. */
+static bool lacked_a_rule(const struct tally_row *row)
+{
+    struct refused_attempt attempt = tally_row_attempt(row);
+    struct text unused = {0};
+
+    if (attempt.reason == REASON_DECLINED)
+        attempt.reason = REASON_UNLISTED;
+
+    enum remedy remedy = remedy_add(&unused, &attempt, &(struct suggestion_scope){0});
+    text_free(&unused);
+    return remedy == REMEDY_RULE;
+}
 
 static void on_count(void *owner, const struct record *record, const struct tally_row *row, int64_t count)
 {
     struct overview *overview = owner;
 
     if (row->outcome == OUTCOME_ALLOWED || row->outcome == OUTCOME_LOOKED_UP
-        || table_put(&overview->is_stopped, (struct cursor){(const char *)&row, sizeof(void *)}, overview))
+        || table_put(&overview->seen, (struct cursor){(const char *)&row, sizeof(void *)}, overview)
+        || (row->outcome != OUTCOME_TRAPPED && !lacked_a_rule(row)))
         return;
     overview->stopped = grow_array(overview->stopped, overview->stopped_count, sizeof(void *));
     overview->stopped[overview->stopped_count++] = row;
@@ -66,40 +81,33 @@ void overview_add_totals(struct overview *overview, struct log *log, uint64_t se
 static bool find_cure(const struct server *server, const struct tally_row *row, struct refused_host *host)
 {
     struct endpoint target = {.port = row->port};
-    struct suggestion_scope scope = {0};
-    struct text unused = {0};
 
-    *host = (struct refused_host){.attempt = tally_row_attempt(row), .count = row->attempts};
-
-    struct refused_attempt attempt = host->attempt;
-    if (attempt.reason == REASON_DECLINED) /* nobody else is to suggest that the user think again */
-        attempt.reason = REASON_UNLISTED;
-
-    bool has_cure = row->attempts && remedy_add(&unused, &attempt, &scope) == REMEDY_RULE;
-    text_free(&unused);
-    if (!has_cure || !host_parse(cursor_of(row->host), &target.host, NULL))
+    if (row->outcome == OUTCOME_TRAPPED || !row->attempts
+        || !host_parse(cursor_of(row->host), &target.host, NULL))
         return false;
+    host->reason = reason_named(row->reason);
+    host->count = row->attempts;
 
     struct decision now = policy_decide(server->policy, &target.host, target.port);
     if (now.rule && now.rule->port)
         endpoint_format(&target, host->rule);
     else
         pattern_suggest(&target, host->rule);
-    if (attempt.reason == REASON_PRIVATE)
+    if (host->reason == REASON_PRIVATE)
         return !now.rule || (now.verdict == VERDICT_ALLOW && !now.rule->is_private && !now.rule->detour);
     return !now.rule && questions_recall(server->questions, &target, now).verdict != VERDICT_ALLOW;
 }
 
 static void add_refused_host(const struct server *server, const struct refused_host *host, struct text *json)
 {
-    bool is_private = host->attempt.reason == REASON_PRIVATE;
+    bool is_private = host->reason == REASON_PRIVATE;
     struct suggestion_scope scope = server_scope(server);
     struct text command = {0};
 
     suggestion_add(&command, &scope, "allow", host->rule, is_private ? "--private" : NULL);
     member_begin_item(json, "count", host->count);
     member_add_string(json, "rule", host->rule);
-    member_add_string(json, "reason", reason_name(host->attempt.reason));
+    member_add_string(json, "reason", reason_name(host->reason));
     member_add_whole(json, "command", text_cursor(&command));
     text_add(json, "}");
     text_free(&command);
@@ -121,7 +129,7 @@ static void add_refused(const struct overview *overview, const struct server *se
         if (!host)
             host = *place = count < OVERVIEW_ITEM_LIMIT ? &hosts[count++] : others;
         found.count += host->count;
-        if (host->attempt.reason == REASON_PRIVATE)
+        if (host->reason == REASON_PRIVATE)
             host->count = found.count;
         else
             *host = found;
@@ -197,7 +205,7 @@ void overview_free(struct overview *overview)
 {
     tally_free(&overview->tally);
     details_free(&overview->details);
-    table_free(&overview->is_stopped, NULL);
+    table_free(&overview->seen, NULL);
     record_free(&overview->record);
     free(overview->stopped);
 }

@@ -12,9 +12,11 @@ enum { OVERVIEW_ITEM_LIMIT = 200 };
 struct overview {
     struct tally tally;
     struct details details;
-    const struct tally_row **stopped; /* in the order of their first attempts, so that no button moves */
+    /* Rows that were trapped or lacked a rule, in the order of their first attempts, so that no button moves.
+     */
+    const struct tally_row **stopped;
     size_t stopped_count;
-    struct table is_stopped; /* by the row's address */
+    struct table seen; /* by the row's address */
     struct record record;
 };
 
