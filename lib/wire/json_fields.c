@@ -34,17 +34,28 @@ static void report_string(struct json_fields *fields, json_field_callback *on_fi
     cJSON_Delete(decoded);
 }
 
+/* Whether a backslash applies to the byte after the run. */
+static bool ends_in_escape(struct cursor run, bool starts_escaped)
+{
+    size_t count = 0;
+
+    while (count < run.size && run.data[run.size - 1 - count] == '\\')
+        count++;
+    return (count + (count == run.size && starts_escaped)) % 2;
+}
+
 /* Takes up to the end of the string, or of the bytes. Returns whether the string has ended. */
 static bool take_string(struct json_fields *fields, struct cursor *bytes)
 {
-    bool is_escaped = fields->after_backslash;
-    size_t size = 0;
+    while (fields->in_string && bytes->size) {
+        const char *quote = memchr(bytes->data, '"', bytes->size);
+        struct cursor run = {bytes->data, quote ? (size_t)(quote - bytes->data) : bytes->size};
+        bool is_escaped = ends_in_escape(run, fields->after_backslash);
 
-    while (size < bytes->size && (is_escaped || bytes->data[size] != '"'))
-        is_escaped = bytes->data[size++] == '\\' && !is_escaped;
-    fields->after_backslash = is_escaped;
-    fields->in_string = size == bytes->size;
-    keep(fields, cursor_take_at_most(bytes, size + 1));
+        fields->in_string = !quote || is_escaped;
+        fields->after_backslash = !quote && is_escaped;
+        keep(fields, cursor_take_at_most(bytes, run.size + 1));
+    }
     return !fields->in_string;
 }
 

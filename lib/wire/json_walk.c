@@ -3,6 +3,8 @@
 #include <ctype.h>
 #include <string.h>
 
+#define EACH_BYTE(byte) (UINT64_C(0x0101010101010101) * (byte))
+
 struct walk {
     const struct json_visitor *visitor;
     struct cursor rest;
@@ -13,13 +15,13 @@ struct walk {
 /* What follows a backslash. */
 static bool take_escape(struct cursor *rest, uint64_t *code)
 {
-    static const char letters[] = "\"\\/bfnrt", meanings[] = "\"\\/\b\f\n\r\t";
+    static const uint8_t meanings[UINT8_MAX + 1] = {['"'] = '"',  ['\\'] = '\\', ['/'] = '/',  ['b'] = '\b',
+                                                    ['f'] = '\f', ['n'] = '\n',  ['r'] = '\r', ['t'] = '\t'};
     struct cursor after = *rest, digits;
     uint8_t letter = 0;
-    const char *known = cursor_take_u8(&after, &letter) && letter ? strchr(letters, letter) : NULL;
 
-    if (known)
-        *code = (uint8_t)meanings[known - letters];
+    if (cursor_take_u8(&after, &letter) && meanings[letter])
+        *code = meanings[letter];
     else if (letter != 'u' || !cursor_take(&after, 4, &digits)
              || !cursor_to_number(digits, 16, UINT16_MAX, code))
         return false;
@@ -80,11 +82,23 @@ static bool skip_token(struct walk *walk, const char *token)
     return cursor_skip(&walk->rest, token);
 }
 
-/* Most of a conversation's bytes pass through this loop, so it calls nothing. */
+/* Whether any of eight bytes is less than `limit`, which is at most 128. */
+static bool has_byte_below(uint64_t word, uint8_t limit)
+{
+    return (word - EACH_BYTE(limit)) & ~word & EACH_BYTE(0x80);
+}
+
+/* Most of a conversation's bytes pass through this loop, so it takes eight at a time. */
 static size_t plain_size(struct cursor string)
 {
     size_t size = 0;
 
+    for (uint64_t word; string.size - size >= sizeof word; size += sizeof word) {
+        memcpy(&word, string.data + size, sizeof word);
+        if (has_byte_below(word, ' ') || has_byte_below(word ^ EACH_BYTE('"'), 1)
+            || has_byte_below(word ^ EACH_BYTE('\\'), 1))
+            break;
+    }
     while (size < string.size && (uint8_t)string.data[size] >= ' ' && string.data[size] != '"'
            && string.data[size] != '\\')
         size++;

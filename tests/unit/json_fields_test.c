@@ -33,6 +33,12 @@ static void only_top_level_fields_are_found(void **state)
                   " a b=\",\\ n model=yes");
 }
 
+static void runs_of_backslashes_are_counted_across_pieces(void **state)
+{
+    assert_fields("{\"a\":\"\\\\\\\\\",\"b\":\"\\\\\\\"\\\"\",\"c\":\"\\n\",\"d\":\"\"}",
+                  " a=\\\\ b=\\\"\" c=\n d=");
+}
+
 static void escapes_and_a_byte_order_mark_hide_no_field(void **state)
 {
     assert_fields("\xef\xbb\xbf \n{ \"\\u0064sh_session_log\" : null }", " dsh_session_log");
@@ -57,6 +63,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(only_top_level_fields_are_found),
+        cmocka_unit_test(runs_of_backslashes_are_counted_across_pieces),
         cmocka_unit_test(escapes_and_a_byte_order_mark_hide_no_field),
         cmocka_unit_test(what_is_not_an_object_has_no_fields),
         cmocka_unit_test(field_after_a_long_string_is_found),

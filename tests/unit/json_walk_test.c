@@ -45,6 +45,19 @@ static void only_strict_json_is_read(void **state)
     assert_true(walks(cursor_of(" [-0.5E+3, \"\\ud83d \\u0000 \\/\xff\", {}, [], false]\r\n"), NULL));
 }
 
+static void every_byte_is_noticed_at_every_place_in_a_string(void **state)
+{
+    for (int byte = 0; byte <= UINT8_MAX; byte++) {
+        for (size_t place = 1; place < 20; place++) {
+            char string[] = "\"xxxxxxxx\xffxxxxxxxxxxxxxxx\"";
+
+            string[place] = (char)byte;
+            assert_int_equal(walks((struct cursor){string, sizeof string - 1}, NULL),
+                             byte >= ' ' && byte != '"' && byte != '\\');
+        }
+    }
+}
+
 static bool walks_repeated(const char *start, const char *opening, const char *closing, size_t count,
                            const char *end)
 {
@@ -90,6 +103,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_value_is_shown_under_a_folded_path),
         cmocka_unit_test(only_strict_json_is_read),
+        cmocka_unit_test(every_byte_is_noticed_at_every_place_in_a_string),
         cmocka_unit_test(depth_and_values_have_limits),
         cmocka_unit_test(long_name_is_odd),
         cmocka_unit_test(escapes_are_undone_and_broken_ones_kept),
