@@ -14,13 +14,16 @@ struct secret {
     struct cursor text; /* the value, with what must stand around it */
     size_t value_start, value_size;
     const char *name, *stand_in;
-    struct secret *next; /* with the same opening */
+    size_t position;             /* in the launcher's list */
+    const struct secret *prefix; /* the longest other that this one starts with */
 };
 
 struct workspace_secrets {
     struct arena arena;
-    struct table by_opening, by_stand_in;
-    uint8_t filter[(1 << FILTER_BITS) / 8]; /* spares nearly every byte a look into `by_opening` */
+    struct table by_stand_in;
+    struct secret **sorted; /* by text: keys of one service all start alike */
+    size_t count;
+    uint8_t filter[(1 << FILTER_BITS) / 8]; /* spares nearly every byte a search of `sorted` */
 };
 
 static uint32_t filter_place(const char *opening)
@@ -48,18 +51,74 @@ static void add_secret(struct workspace_secrets *secrets, const cJSON *item)
                               arena_copy(&secrets->arena, cursor_of(json_string(item, "stand_in")))};
     if (value.size >= OPENING_SIZE) {
         secrets->filter[filter_place(text.data) / 8] |= 1 << filter_place(text.data) % 8;
-        secret->next = table_put(&secrets->by_opening, (struct cursor){text.data, OPENING_SIZE}, secret);
+        secret->position = secrets->count;
+        secrets->sorted[secrets->count++] = secret;
         table_put(&secrets->by_stand_in, cursor_of(secret->stand_in), secret);
     }
     text_free(&text);
 }
 
+/* Compares the secret with the start of the text: 0 if the text starts with it. */
+static int compare_start(const struct secret *secret, struct cursor text)
+{
+    int order =
+        memcmp(secret->text.data, text.data, secret->text.size < text.size ? secret->text.size : text.size);
+
+    return order ? order : secret->text.size > text.size;
+}
+
+static int compare_secrets(const void *left, const void *right)
+{
+    const struct secret *a = *(struct secret *const *)left, *b = *(struct secret *const *)right;
+    int order = compare_start(a, b->text);
+
+    return order ? order : a->text.size < b->text.size || a->position < b->position ? -1 : 1;
+}
+
+/* `nearest` is the last secret that sorts no later than the text. Any that starts the text starts it too. */
+static const struct secret *longest_at_start(const struct secret *nearest, struct cursor text)
+{
+    while (nearest && compare_start(nearest, text) != 0)
+        nearest = nearest->prefix;
+    return nearest;
+}
+
+static void sort_secrets(struct workspace_secrets *secrets)
+{
+    qsort(secrets->sorted, secrets->count, sizeof(struct secret *), compare_secrets);
+    for (size_t i = 1; i < secrets->count; i++) {
+        struct secret *secret = secrets->sorted[i];
+
+        secret->prefix = longest_at_start(secrets->sorted[i - 1],
+                                          (struct cursor){secret->text.data, secret->text.size - 1});
+    }
+}
+
+static const struct secret *find_at_start(const struct workspace_secrets *secrets, struct cursor text)
+{
+    size_t low = 0, high = secrets->count;
+
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+
+        if (compare_start(secrets->sorted[middle], text) <= 0)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low ? longest_at_start(secrets->sorted[low - 1], text) : NULL;
+}
+
 struct workspace_secrets *workspace_secrets_load(const cJSON *list)
 {
-    struct workspace_secrets *secrets = list && list->child ? allocate(sizeof *secrets) : NULL;
+    if (!list || !list->child)
+        return NULL;
 
-    for (const cJSON *item = secrets ? list->child : NULL; item; item = item->next)
+    struct workspace_secrets *secrets = allocate(sizeof *secrets);
+    secrets->sorted = allocate(cJSON_GetArraySize(list) * sizeof(struct secret *));
+    for (const cJSON *item = list->child; item; item = item->next)
         add_secret(secrets, item);
+    sort_secrets(secrets);
     return secrets;
 }
 
@@ -67,7 +126,7 @@ void workspace_secrets_free(struct workspace_secrets *secrets)
 {
     if (!secrets)
         return;
-    table_free(&secrets->by_opening, NULL);
+    free(secrets->sorted);
     table_free(&secrets->by_stand_in, NULL);
     arena_free(&secrets->arena);
     free(secrets);
@@ -78,16 +137,12 @@ static const struct secret *find_next(const struct workspace_secrets *secrets, s
 {
     for (size_t start = *at; start + OPENING_SIZE <= text.size; start++) {
         uint32_t place = filter_place(text.data + start);
-        const struct secret *longest = NULL;
 
         if (!(secrets->filter[place / 8] & 1 << place % 8))
             continue;
-        for (const struct secret *secret =
-                 table_get(&secrets->by_opening, (struct cursor){text.data + start, OPENING_SIZE});
-             secret; secret = secret->next)
-            if (secret->text.size <= text.size - start && (!longest || secret->text.size > longest->text.size)
-                && memcmp(secret->text.data, text.data + start, secret->text.size) == 0)
-                longest = secret;
+
+        const struct secret *longest =
+            find_at_start(secrets, (struct cursor){text.data + start, text.size - start});
         *at = start;
         if (longest)
             return longest;

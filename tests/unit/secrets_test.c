@@ -232,6 +232,52 @@ static void secret_is_masked_in_any_json_spelling_and_nothing_else_changes(void 
     workspace_secrets_free(secrets);
 }
 
+static void add_coin_tosses(char *string, size_t size, uint64_t *seed)
+{
+    for (size_t i = 0; i < size; i++)
+        string[i] = "ab"[choose(seed, 2)];
+}
+
+static void the_longest_of_many_secrets_that_start_alike_is_masked(void **state)
+{
+    for (uint64_t round = 1, seed = 1; round < 100; round++) {
+        char values[30][12] = {0}, plain[200] = {0};
+        struct text text = {0}, expected = {0};
+        struct strings names = {0};
+        cJSON *list = cJSON_CreateArray();
+
+        for (size_t i = 0; i < COUNT_OF(values); i++) {
+            add_coin_tosses(values[i], 4 + choose(&seed, 7), &seed);
+
+            char *item = format_string("{\"name\":\"A\",\"value\":\"%s\",\"stand_in\":\"<%zu>\"}", values[i],
+                                       strlen(values[i]));
+            cJSON_AddItemToArray(list, cJSON_Parse(item));
+            free(item);
+        }
+        add_coin_tosses(plain, sizeof plain - 1, &seed);
+        for (size_t at = 0, longest; plain[at]; at += longest ? longest : 1) {
+            longest = 0;
+            for (size_t i = 0; i < COUNT_OF(values); i++)
+                if (cursor_starts_with(cursor_of(plain + at), values[i]) && strlen(values[i]) > longest)
+                    longest = strlen(values[i]);
+            if (longest)
+                text_printf(&expected, "<%zu>", longest);
+            else
+                text_printf(&expected, "%c", plain[at]);
+        }
+
+        struct workspace_secrets *secrets = workspace_secrets_load(list);
+        text_add(&text, plain);
+        workspace_secrets_mask_json(secrets, &text, &names);
+        assert_string_equal(text.data, expected.data);
+        workspace_secrets_free(secrets);
+        cJSON_Delete(list);
+        strings_free(&names);
+        text_free(&expected);
+        text_free(&text);
+    }
+}
+
 static void stand_in_is_named_and_a_url_is_decoded(void **state)
 {
     struct workspace_secrets *secrets = load();
@@ -260,6 +306,7 @@ int main(void)
         cmocka_unit_test(stand_in_is_stable_and_needs_the_salt),
         cmocka_unit_test(secrets_have_limits),
         cmocka_unit_test(secret_is_masked_in_any_json_spelling_and_nothing_else_changes),
+        cmocka_unit_test(the_longest_of_many_secrets_that_start_alike_is_masked),
         cmocka_unit_test(stand_in_is_named_and_a_url_is_decoded),
     };
 
