@@ -134,9 +134,17 @@ static void join_line(struct stream *stream)
     event_del(stream->readable);
     if (stream->handshake->is_queued)
         return;
-    if (TAILQ_EMPTY(&handshake_line))
+
+    /* One that is under way goes first, or a burst of handshakes would all end at its end. */
+    struct stream *first = TAILQ_FIRST(&handshake_line);
+    if (first && !stream->tls) {
+        TAILQ_INSERT_TAIL(&handshake_line, stream, in_line);
+    } else if (first) {
+        TAILQ_INSERT_AFTER(&handshake_line, first, stream, in_line);
+    } else {
+        TAILQ_INSERT_HEAD(&handshake_line, stream, in_line);
         timer_start(stream->handshake->turn, 0);
-    TAILQ_INSERT_TAIL(&handshake_line, stream, in_line);
+    }
     stream->handshake->is_queued = true;
 }
 
