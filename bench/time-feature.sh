@@ -15,6 +15,19 @@ serve() {
     until [ -n "$(ss -Hltn "sport = $port")" ]; do kill -0 $! && sleep 0.05; done
 }
 
+# serve_sink PORT: reads each POST, and answers 204.
+serve_sink() {
+    serve "$1" python3 -c '
+import sys
+from http.server import *
+class Handler(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+    def do_POST(self):
+        self.rfile.read(int(self.headers["Content-Length"]))
+        self.wfile.write(b"HTTP/1.1 204 No Content\r\n\r\n")
+ThreadingHTTPServer(("127.0.0.1", int(sys.argv[1])), Handler).serve_forever()' "$1"
+}
+
 # compare JOB BEFORE_EACH CASE COMMAND...: the cases take turns, after one round that does not count.
 # Prints a row for each, with its median. No name may hold a comma.
 compare() {

@@ -1,13 +1,6 @@
 # shellcheck shell=sh
 # Requests for a model on one connection, over plain HTTP, so that no cipher hides what the checks cost.
-serve 8000 python3 -c '
-from http.server import *
-class Handler(BaseHTTPRequestHandler):
-    protocol_version = "HTTP/1.1"
-    def do_POST(self):
-        self.rfile.read(int(self.headers["Content-Length"]))
-        self.wfile.write(b"HTTP/1.1 204 No Content\r\n\r\n")
-ThreadingHTTPServer(("127.0.0.1", 8000), Handler).serve_forever()'
+serve_sink 8000
 echo 'allow: [{host: "localhost:8000", methods: POST}]' >"$HOME/rules.yaml"
 mkdir plain secrets
 for n in $(seq 50); do echo "KEY_$n=$(echo "$n" | sha256sum | cut -c -40)"; done >secrets/.env
