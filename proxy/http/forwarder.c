@@ -363,19 +363,19 @@ static void pass_request(struct forwarder *forwarder)
 
 static void report_failed_response(struct forwarder *forwarder)
 {
-    /* An idle upstream that closed just as we wrote: clients try again after a bare close, as they would
-     * unproxied. */
-    if (forwarder->upstream_was_used && stream_has_ended(forwarder->upstream)
-        && stream_input(forwarder->upstream).size == 0) {
-        forwarder->stage = OVER;
-        return;
-    }
-
     char *message =
         format_string("the host gave no usable answer: %s", forwarder->exchange.response.failure.text);
-    if (forwarder->hooks->on_failure)
+    bool has_closed = stream_has_ended(forwarder->upstream) && stream_input(forwarder->upstream).size == 0;
+
+    /* We show the host that the client has gone, so a host that closes then has not failed. */
+    if (forwarder->hooks->on_failure && !(has_closed && stream_has_ended(forwarder->client)))
         forwarder->hooks->on_failure(forwarder->owner, message);
-    forwarder_refuse(forwarder, 502, message);
+    /* An idle upstream that closed just as we wrote: clients try again after a bare close, as they would
+     * unproxied. */
+    if (has_closed && forwarder->upstream_was_used)
+        forwarder->stage = OVER;
+    else
+        forwarder_refuse(forwarder, 502, message);
     free(message);
 }
 

@@ -31,7 +31,7 @@ struct forwarder_hooks {
     void (*on_fault)(void *owner, enum reason reason, const char *detail);
     /* The body of a response, as the client gets it. */
     void (*on_reply)(void *owner, struct cursor content, bool is_last);
-    /* The host gave no usable answer, so the client gets 502. */
+    /* The host gave no usable answer to a client that still waits. */
     void (*on_failure)(void *owner, const char *cause);
     /* The upstream has the whole request, has answered in full, and stays open: for so long, unless 0. */
     void (*on_upstream_idle)(void *owner, unsigned seconds);

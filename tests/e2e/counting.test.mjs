@@ -3,6 +3,7 @@ import assert from 'node:assert/strict';
 import test from 'node:test';
 
 import { HOST, keyedRequest, startKeyedHost } from './support/keyed-host.mjs';
+import { recordsWith } from './support/log.mjs';
 import { freePort, startEchoOrigin } from './support/origins.mjs';
 import { outputOf } from './support/programs.mjs';
 
@@ -57,4 +58,19 @@ test('an allowed host that answers 502, answers nothing or cannot be reached has
 
   const { counts, totals } = await reportOf(proxy);
   assert.deepEqual([counts, totals.failed], [[4, 0, 0], 3]);
+});
+
+test("a host that drops a connection's second request has failed, and one whose client gave up has not", async (t) => {
+  const respond = ({ url }, response) => (url === '/mute' ? response.destroy() : url === '/slow' ? response.write('half') : response.end());
+  const { proxy, open } = await startKeyedHost(t, { origin: { respond } });
+  const [dropped, impatient] = [await open(), await open()];
+  await dropped.exchange(keyedRequest('GET /'));
+  dropped.send(keyedRequest('GET /mute'));
+  await proxy.record({ event: 'close', id: 1 });
+  impatient.send(keyedRequest('GET /slow'));
+  await impatient.readThrough('half');
+  impatient.socket.end();
+  await proxy.record({ event: 'close', id: 2 });
+
+  assert.deepEqual(recordsWith(proxy.records(), { event: 'failed' }).map(({ id }) => id), [1]);
 });
