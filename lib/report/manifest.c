@@ -137,12 +137,12 @@ static bool is_listed(const char *folder)
         || (has(folder, "public-key.pem") && (has(folder, LIST) || has(folder, "check.html")));
 }
 
-/* Logs that someone keeps beside their key, or beside a report, are none. */
+/* Logs that someone keeps beside their key, or beside a report, are none. Nor is a proof's folder. */
 static bool is_bundle(const char *folder)
 {
     int marks = has(folder, "public-key.pem") + has(folder, "report.html") + has(folder, "check.sh");
 
-    return is_listed(folder) || (has(folder, "logs") && marks >= 2);
+    return is_listed(folder) || marks + has(folder, "logs") >= 3;
 }
 
 char *manifest_find_bundle(const char *path)

@@ -1,5 +1,6 @@
 #include <stdlib.h>
 
+#include "lib/base/file.h"
 #include "lib/log/store.h"
 #include "lib/log/wording.h"
 #include "lib/report/manifest.h"
@@ -71,6 +72,25 @@ static int verify_bundle(const char *folder, struct signer *signer, struct serie
     return !is_read ? exit_with(&error) : findings.holds ? EXIT_HOLDS : EXIT_DOES_NOT_HOLD;
 }
 
+/* Or else a bundle could be taken apart, and its logs would seem to vouch for a forged report. */
+static void note_unchecked_page(const char *folder)
+{
+    struct strings names = {0};
+    struct text line = {0};
+
+    folder_list(folder, &names);
+    for (size_t i = 0; !line.size && i < names.count; i++)
+        if (cursor_contains_any_case(cursor_of(names.items[i]), ".htm"))
+            text_printf(
+                &line,
+                "%s is not a bundle, so only its logs were checked. A removed log or an edited %s would "
+                "not show.",
+                folder, names.items[i]);
+    if (line.size)
+        print_line(&line);
+    strings_free(&names);
+}
+
 static int verify_logs(const struct strings *paths, const struct places *places, struct signer *signer,
                        struct series *series)
 {
@@ -79,6 +99,8 @@ static int verify_logs(const struct strings *paths, const struct places *places,
     if (!gather(series, paths, places, &error) || !series_verify(series, signer, NULL, NULL, &error))
         return exit_with(&error);
     print_findings(series);
+    for (size_t i = 0; i < paths->count; i++)
+        note_unchecked_page(paths->items[i]);
     return series_integrity(series) == INTEGRITY_SEALED ? EXIT_HOLDS : EXIT_DOES_NOT_HOLD;
 }
 

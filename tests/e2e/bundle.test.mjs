@@ -95,6 +95,10 @@ const CHANGES = {
     ({ remove }) => remove('manifest.txt', 'manifest.sig', 'check.html', logName(2)),
     /manifest.txt: it or its signature is missing/,
   ],
+  'it is made to look like loose logs': [
+    ({ at, remove }) => (copyFileSync(at(logName(1)), at('1.jsonl')), remove('manifest.txt', 'manifest.sig', 'check.html', 'logs')),
+    /manifest.txt: it or its signature is missing/,
+  ],
   'a signed list has an undeclared gap': [(it) => (it.remove(logName(2)), it.signAgain()), /run 2: missing, and the list does not/],
   'a signed list lacks its last run': [(it) => (it.remove(logName(3)), it.signAgain()), /run 3: missing, and the list does not/],
   "a signed list has another project's run": [
@@ -125,6 +129,14 @@ test('verify on the logs of a bundle checks the whole bundle, and on logs beside
   assert.equal((await verify()).status, 1);
   remove(...readdirSync(folder).filter((name) => !['logs', 'public-key.pem'].includes(name)));
   assert.doesNotMatch(outputOf(await verify()), /OK/);
+});
+
+test('verify says that it does not vouch for a report beside the logs of a bundle that was taken apart', async (t) => {
+  const { folder, at, remove } = copyOf(t);
+  copyFileSync(at(logName(1)), at('1.jsonl'));
+  remove('manifest.txt', 'manifest.sig', 'check.html', 'check.sh', 'logs');
+  const printed = outputOf(await client.proxy(['verify', '--key', 'public-key.pem', '.'], { cwd: folder }));
+  assert.match(printed, /\n\. is not a bundle, so only its logs were checked\. .* an edited report\.html would not show\.\n$/);
 });
 
 test('a bundle that someone else has signed fails against the fingerprint', async (t) => {
