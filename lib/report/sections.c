@@ -266,6 +266,28 @@ static void fill_trapped(struct draft *draft)
     fill_examples(draft, &draft->report->details.trapped, fill_trapped_request);
 }
 
+/* An answer from a later version is shown as the log has it. */
+static void add_host_answer(struct text *cell, struct cursor answer)
+{
+    static const char *const sentences[][2] = {
+        {"once", "The user allowed it once"},
+        {"run", "The user allowed it for this run"},
+        {"results", "The user allowed search results for this run"},
+        {"read_only", "The user allowed it always, for reading only"},
+        {"always", "The user allowed it always"},
+        {"deny", "The user refused it for this run"},
+        {"revoked", "The user took an answer back"},
+        {"timeout", "The user was asked, and did not answer in time"},
+        {"rules", "The user was asked, and a change of the rules settled it"},
+    };
+
+    for (size_t i = 0; i < COUNT_OF(sentences); i++)
+        if (cursor_equals(answer, sentences[i][0]))
+            text_add(cell, sentences[i][1]);
+    if (!cell->size)
+        text_printf(cell, "The user was asked: %.*s", CURSOR_FORMAT(answer));
+}
+
 static void fill_change(struct text *row, const struct example *example)
 {
     const struct record *record = &example->record;
@@ -274,7 +296,7 @@ static void fill_change(struct text *row, const struct example *example)
     wording_add_time(&row[0], record->time);
     log_file_add_title(&row[1], example->file);
     if (record->event == EVENT_ASK) {
-        text_printf(&row[2], "The user was asked: %.*s", CURSOR_FORMAT(record->answer));
+        add_host_answer(&row[2], record->answer);
         wording_add_target(&row[3], record->host, record->port);
     } else {
         text_add(&row[2],

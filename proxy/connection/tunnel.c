@@ -145,8 +145,7 @@ static void greet_captured_client(struct connection *connection)
     else if (!read_hello(connection, &hello))
         return;
     else if (!hello.has_name)
-        refuse_tls(connection, REASON_SNI,
-                   "the client went round the proxy, and its TLS hello names no host");
+        refuse_tls(connection, REASON_SNI, "the client ignored the proxy, and its TLS hello names no host");
     else
         tunnel_begin(connection, &(struct endpoint){hello.name, connection->local_port}, "sni");
 }

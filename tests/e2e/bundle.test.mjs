@@ -143,6 +143,8 @@ test('a bundle that someone else has signed fails against the fingerprint', asyn
   const forged = await bundleOf(createConsultant(t, { 1: [] }).user, '--project', 'acme');
   const script = (folder) => client.run('sh', [join(folder, 'check.sh'), fingerprint.toUpperCase()]);
   assert.deepEqual([(await script(original)).status, (await script(forged)).status], [0, 1]);
+  const mistyped = await client.run('sh', [join(original, 'check.sh'), `${original}x`]);
+  assert.match(mistyped.stdout, /clientx: it is neither a folder nor a whole fingerprint\nFAILED/);
 
   await page.fill('#expected', ` ${fingerprint}`);
   assert.match((await checkInBrowser(forged)).stdout, /not the key whose fingerprint you gave\s+FAILED/);

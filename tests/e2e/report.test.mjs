@@ -64,6 +64,13 @@ for (const format of FORMATS) {
   });
 }
 
+test("the user's answers about a host are in plain words", async (t) => {
+  const answers = ['run', 'read_only', 'revoked', 'later'].map((answer) => ({ event: 'ask', host: 'a.test', port: 443, answer }));
+  const { user, logOf } = createConsultant(t, { 1: answers });
+  const text = outputOf(await user.proxy(['report', logOf(1)]));
+  assert.match(text, /allowed it for this run.*for reading only.*took an answer back.*was asked: later/s);
+});
+
 test('--fail-on decides the exit status', async (t) => {
   const { user, logOf } = createConsultant(t, {
     1: visit('allow', 'a.test'),

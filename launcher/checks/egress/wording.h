@@ -4,7 +4,7 @@
 #include "launcher/checks/egress/runner.h"
 
 #define UNSEEN_ON_MACOS                                                                                      \
-    "On macOS a lookup, or an attempt that goes round the proxy, is blocked and has no host. A few "         \
+    "On macOS a lookup, or an attempt that ignores the proxy, is blocked and has no host. A few "            \
     "may not be seen."
 
 /* Every reason on the first line; then the log's records behind them, the end of the command's output, the

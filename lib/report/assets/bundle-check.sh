@@ -66,6 +66,7 @@ sub read_log {
 my $key = `openssl pkey -pubin -in public-key.pem -outform DER 2>/dev/null`
     or finish(problem 'public-key.pem: it is missing, or holds no key');
 my ($fingerprint, $expected) = (sha256_hex($key), lc($ARGV[0]) =~ s/[\s:]//gr);
+$expected =~ /\A([0-9a-f]{64})?\z/ or finish(problem "$ARGV[0]: it is neither a folder nor a whole fingerprint");
 show "Key: $fingerprint";
 if ($expected eq '') { show 'Compare that with the fingerprint that the sender gave you by another route.' }
 elsif ($expected ne $fingerprint) { problem 'public-key.pem: it is not the key whose fingerprint you gave' }
