@@ -34,7 +34,7 @@ static void the_connection_after_the_32768th_is_refused_and_logged(void **state)
         close(client);
     }
     assert_holds(answer, "HTTP/1.1 503");
-    listener_free(LIST_FIRST(&server.listeners));
+    listeners_free_except(&server, NULL);
     assert_true(log_finish(server.log, NULL));
     event_base_free(server.loop);
 
