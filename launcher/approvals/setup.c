@@ -66,6 +66,7 @@ bool permissions_setup_open(struct permissions_setup *setup, struct boundary *bo
     setup->authorizer.on_run = on_run;
     if (!approvals_open(&setup->requests.approvals, boundary, config, is_strict, error))
         return false;
+    limits_fall_back(&request->limits, &setup->requests.approvals.permissions.limits);
     if (setup->requests.approvals.permissions.count) {
         request->authorizer = &setup->authorizer;
         request->box.rights = &setup->first_box;
@@ -84,6 +85,9 @@ void permissions_setup_describe(const struct run_request *request, FILE *out)
         listing_add_permissions(&text, requests->approvals.boundary, &requests->approvals.permissions);
     else
         text_add(&text, "\n# Permissions: no rules, so commands run without asking, inside the box\n");
+    text_add(&text, "\n# Limits: ");
+    limits_add_all(&text, &request->limits);
+    text_add(&text, "\n");
     fputs(text_string(&text), out);
     text_free(&text);
 }

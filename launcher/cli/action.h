@@ -36,6 +36,9 @@ int action_with_request(const struct arguments *arguments, bool works_here,
 int action_with_choices(const struct arguments *arguments, bool works_here,
                         int (*act)(const struct arguments *, const struct run_paths *, const struct choices *,
                                    struct run_request *));
+/* Each --limit. */
+MUST_CHECK bool action_read_limits(const struct arguments *arguments, struct limits *limits,
+                                   struct error *error);
 /* --model, --base-url, and --search with the operand that is its URL. */
 struct typed_choices action_typed_choices(const struct arguments *arguments);
 

@@ -27,6 +27,7 @@ int action_doctor(const struct arguments *arguments)
                                      arguments_get(arguments, "--allowlist")};
     struct text end = {0};
 
+    BEST_EFFORT(action_read_limits(arguments, &request.limits, NULL)); /* main() has checked them */
     doctor_run(&request, &findings);
     (as_json ? findings_add_json : add_verdict)(&findings, &end);
     fputs(text_string(&end), stdout);

@@ -69,6 +69,8 @@ static const struct option_spec options[] = {
     {"--local-servers", NULL, "on macOS: let commands listen on free local ports, and reach them"},
     {"--ask", NULL, "ask in the console about unlisted hosts and permissions"},
     {"--strict", NULL, "ask before deleting, publishing, going online or an unknown program"},
+    {"--limit", "NAME=VALUE", "limit memory, processes, disk, cpus, time, idle, tokens or tool_calls",
+     .repeats = true},
     {"--ephemeral", NULL, "work on a private copy of the workspace; apply or drop it afterwards"},
     {"--full-copy", NULL, "with --ephemeral, on Linux: copy every file, and use no overlay"},
     {"--base-url", "URL", "with --model: the server that has it", .heading = "Options of certain actions"},
@@ -190,6 +192,8 @@ static int act(char **words)
     if (action)
         suggestion_default_scope = (struct suggestion_scope){arguments_get(&arguments, "--project"),
                                                              arguments_get(&arguments, "--allowlist")};
+    if (action && !action_read_limits(&arguments, &(struct limits){0}, &error))
+        action = NULL;
 
     int status = !action                      ? exit_with(&error)
         : arguments_get(&arguments, "--help") ? print_help(&arguments)

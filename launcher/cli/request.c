@@ -20,6 +20,15 @@ static void add_all(struct strings *list, const struct arguments *arguments, con
             strings_add(list, arguments->values.items[i]);
 }
 
+bool action_read_limits(const struct arguments *arguments, struct limits *limits, struct error *error)
+{
+    for (size_t i = 0; i < arguments->names.count; i++)
+        if (strcmp(arguments->names.items[i], "--limit") == 0
+            && !limits_read_option(limits, arguments->values.items[i], error))
+            return false;
+    return true;
+}
+
 /* Free the paths and the request whatever the result. */
 static bool begin(const struct arguments *arguments, bool works_here, struct run_paths *paths,
                   struct run_request *request, struct error *error)
@@ -39,6 +48,8 @@ static bool begin(const struct arguments *arguments, bool works_here, struct run
     add_all(&request->box.sockets, arguments, "--socket");
     request->box.has_ssh_agent = arguments_get(arguments, "--ssh-agent") != NULL;
     if (!run_paths_choose(paths, &choice, error))
+        return false;
+    if (!action_read_limits(arguments, &request->limits, error))
         return false;
     request->local_servers =
         arguments_get(arguments, "--local-servers") || local_servers_are_saved(&paths->places);

@@ -56,6 +56,7 @@ static void build_layer(struct boot *boot, const struct run_request *request)
                                   .credentials_path = credentials,
                                   .command = command,
                                   .rows = launch->rows,
+                                  .limits = &request->limits,
                                   .has_permissions = request->authorizer != NULL,
                                   .is_setup = launch->settings_path != NULL,
                                   .is_untested = !release_is_tested(boot->install.version),

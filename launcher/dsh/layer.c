@@ -129,6 +129,27 @@ static void configure_secrets(cJSON *config, const struct layer_source *source)
     free(file);
 }
 
+static void add_limit(cJSON *object, const char *name, uint64_t limit)
+{
+    if (limit && limit != LIMIT_LIFTED)
+        cJSON_AddNumberToObject(object, name, (double)limit);
+}
+
+static void configure_tool_limits(cJSON *config, const struct limits *limits)
+{
+    cJSON *rules = cJSON_AddArrayToObject(config, "rules");
+
+    add_limit(config, "calls", limits->stated[LIMIT_TOOL_CALLS]);
+    for (size_t i = 0; i < limits->tool_count; i++) {
+        cJSON *rule = cJSON_CreateObject();
+
+        cJSON_AddStringToObject(rule, "tool", limits->tools[i].pattern);
+        add_limit(rule, "calls", limits->tools[i].calls);
+        add_limit(rule, "failures", limits->tools[i].failures);
+        cJSON_AddItemToArray(rules, rule);
+    }
+}
+
 static void allow_for_later_release(cJSON *rows, cJSON *config, const struct layer_source *source)
 {
     static const char *const carried[] = {"llm-pi-ai", SETTINGS_SELECTION, "ui-onboarding", NULL};
@@ -162,6 +183,8 @@ static void add_guards(cJSON *rows, const struct layer_source *source)
     configure_secrets(add_guard(rows, guards, source, "secrets"), source);
     if (source->has_permissions)
         add_guard(rows, guards, source, "permissions");
+    if (source->limits && (limits_get(source->limits, LIMIT_TOOL_CALLS) || source->limits->tool_count))
+        configure_tool_limits(add_guard(rows, guards, source, "tool-limits"), source->limits);
     if (source->is_untested)
         allow_for_later_release(rows, add_guard(rows, guards, source, "untested-release"), source);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "launcher/dsh/choices.h"
+#include "launcher/limits/limits.h"
 #include "lib/base/string_list.h"
 
 /* Every run traps these names, and they exist nowhere. */
@@ -18,6 +19,7 @@ struct layer_source {
     const char *credentials_path; /* where a later release may keep its cookie's secret */
     const char *command;          /* see choices_command() */
     const cJSON *rows;            /* more patch rows, which come after ours; or NULL */
+    const struct limits *limits;  /* or NULL */
     bool has_permissions, is_setup;
     bool is_untested;    /* the release of dsh */
     bool keeps_deepseek; /* for the proof's control: leave on what faces DeepSeek */

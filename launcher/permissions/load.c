@@ -14,9 +14,9 @@
 #define STRICT_PRESET "permissions/strict.yaml"
 #define EXAMPLE "{path: ./data, ask: [delete]}"
 
-static const char *const file_keys[] = {"rules", "version", NULL};
-static const char *const rule_keys[] = {"path", "program", "command",   "tool", "allow",
-                                        "ask",  "deny",    "workspace", NULL};
+static const char *const file_keys[] = {"rules", "limits", "version", NULL};
+static const char *const rule_keys[] = {"path", "program",   "command", "tool",     "allow", "ask",
+                                        "deny", "workspace", "calls",   "failures", NULL};
 
 struct loader {
     struct permissions *permissions;
@@ -224,6 +224,11 @@ static bool refuse_right(const struct yaml_node *word, const struct subject_form
     return false;
 }
 
+static bool has_counts(const struct yaml_node *item)
+{
+    return yaml_member(item, "calls") || yaml_member(item, "failures");
+}
+
 static bool read_rights(const struct yaml_node *item, const struct subject_form *form,
                         struct permission_rule *rule, struct error *error)
 {
@@ -245,7 +250,11 @@ static bool read_rights(const struct yaml_node *item, const struct subject_form 
             rule->rights[permission] |= right;
         }
     }
-    return named || yaml_fail(item, error, "this rule names no right; write it like " EXAMPLE);
+    if (has_counts(item) && form->kind != SUBJECT_TOOL)
+        return yaml_fail(item, error,
+                         "\"calls\" and \"failures\" go with a tool, like {tool: web_fetch, calls: 20}");
+    return named || has_counts(item)
+        || yaml_fail(item, error, "this rule names no right; write it like " EXAMPLE);
 }
 
 static const struct subject_form *choose_form(const struct yaml_node *item, struct error *error)
@@ -267,7 +276,7 @@ static const struct subject_form *choose_form(const struct yaml_node *item, stru
 /* Takes all rights from a rule that is for another workspace. A box in some other workspace may have made a
  * link on the way, so through one a rule can only hold rights back. */
 static bool limit_to_workspace(const struct loader *loader, const struct yaml_node *node,
-                               struct permission_rule *rule)
+                               struct permission_rule *rule, bool *is_elsewhere)
 {
     if (!yaml_expect_scalar(node, loader->error))
         return false;
@@ -277,7 +286,9 @@ static bool limit_to_workspace(const struct loader *loader, const struct yaml_no
     struct links links = {0};
     char *named = expand_path(loader, node), *folder = path_resolve(named, &links, NULL);
 
-    if (!folder || strcmp(folder, boundary_original(loader->boundary, loader->boundary->workspace)) != 0)
+    *is_elsewhere =
+        !folder || strcmp(folder, boundary_original(loader->boundary, loader->boundary->workspace)) != 0;
+    if (*is_elsewhere)
         memset(rule->rights, 0, sizeof rule->rights);
     if (links.paths.count)
         rule->rights[PERMISSION_ALLOW] = 0;
@@ -304,19 +315,22 @@ static bool add_rule(struct loader *loader, const struct yaml_node *item)
         return false;
 
     const struct yaml_node *workspace = yaml_member(item, "workspace");
-    if (workspace && !limit_to_workspace(loader, workspace, &rule))
+    bool is_elsewhere = false;
+    if (workspace && !limit_to_workspace(loader, workspace, &rule, &is_elsewhere))
         return false;
 
     bool applies =
         rule.rights[PERMISSION_ALLOW] || rule.rights[PERMISSION_ASK] || rule.rights[PERMISSION_DENY];
-    for (size_t i = 0; applies && i < count_values(subjects); i++) {
+    for (size_t i = 0; (applies || (has_counts(item) && !is_elsewhere)) && i < count_values(subjects); i++) {
         if (!(subject = value_at(subjects, i, error)))
             return false;
         if (++loader->subject_count > PERMISSIONS_RULE_LIMIT)
             return yaml_fail(subject, error, "there are more than %d rules; name folders in place of files",
                              PERMISSIONS_RULE_LIMIT);
         rule.line = loader->is_preset ? 0 : subject->line;
-        if (!form->add(loader, subject, &rule))
+        if (applies && !form->add(loader, subject, &rule))
+            return false;
+        if (!limits_read_tool(&loader->permissions->limits, item, subject->text, error))
             return false;
     }
     return true;
@@ -330,6 +344,8 @@ static bool add_document(struct loader *loader, const struct yaml_node *root)
         return false;
     if (version && !cursor_equals(cursor_of(version->text), "1"))
         return yaml_fail(version, loader->error, "only \"version: 1\" can be read; correct it, or upgrade");
+    if (!limits_read_map(&loader->permissions->limits, yaml_member(root, "limits"), loader->error))
+        return false;
 
     bool done = true;
     loader->programs.boundary = loader->boundary;

@@ -70,6 +70,7 @@ void permissions_free(struct permissions *permissions)
     for (size_t i = 0; i < permissions->count; i++)
         free(permissions->rules[i].subject);
     free(permissions->rules);
+    limits_free(&permissions->limits);
     *permissions = (struct permissions){0};
 }
 

@@ -1,6 +1,7 @@
 /* What the agent may do, as rules, and the decision that follows from them. Nothing here does I/O. */
 #pragma once
 
+#include "launcher/limits/limits.h"
 #include "launcher/plan/rights.h"
 #include "lib/base/text.h"
 
@@ -37,6 +38,7 @@ struct permissions {
     struct permission_rule *rules;
     size_t count;
     const char *file; /* the user's, which need not exist; borrowed */
+    struct limits limits;
 };
 
 enum { GRANT_LIMIT = 32 };

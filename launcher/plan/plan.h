@@ -4,6 +4,7 @@
 
 #include <stdint.h>
 
+#include "launcher/limits/limits.h"
 #include "launcher/os/path.h"
 #include "launcher/plan/rights.h"
 
@@ -42,10 +43,11 @@ enum box_role {
 
 /* What dsh's box and the boxes of its commands have in common. Descriptors that are not in use are -1. */
 struct shared_namespaces {
-    char *temp;        /* the folder that they all write, as a box names it */
-    char *temp_source; /* the same, as the sandbox program finds it */
-    int user, mounts;  /* Linux: the namespaces in which it exists */
-    int network;       /* Linux: the commands' loopback, once their first box has made it */
+    char *temp;                  /* the folder that they all write, as a box names it */
+    char *temp_source;           /* the same, as the sandbox program finds it */
+    int user, mounts;            /* Linux: the namespaces in which it exists */
+    int network;                 /* Linux: the commands' loopback, once their first box has made it */
+    const struct limits *limits; /* Linux: they size the folder */
 };
 
 enum { BOX_PORT_LIMIT = 256 };
@@ -99,6 +101,8 @@ struct box_plan {
 
     struct strings essentials; /* programs that run whatever the rules say */
     struct strings scratch;    /* folders beside the temp ones in which anything may be made and deleted */
+
+    const struct limits *limits; /* NULL for the defaults */
 
     enum box_role role;
     const struct shared_namespaces *shared; /* NULL for a box that is alone */

@@ -56,7 +56,8 @@ bool run_read_request(struct run *run, struct error *error)
     run->root = path_resolve_from(boundary->state, cursor_of("root"));
     if (!run->root)
         return fail(error, "%s leads through a loop of links", boundary->state);
-    run->plan = (struct box_plan){.workspace = boundary->workspace,
+    run->plan = (struct box_plan){.limits = &run->request->limits,
+                                  .workspace = boundary->workspace,
                                   .home = boundary->home,
                                   .files = paths->files,
                                   .program = paths->program,

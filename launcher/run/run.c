@@ -29,6 +29,7 @@ static const struct step {
     {run_complete_plan, EXIT_BAD_INPUT, true},
     {run_build_box, EXIT_NO_BOX},
     {run_await_denials, EXIT_NO_BOX},
+    {run_prepare_limits, EXIT_NO_BOX},
     {run_start_command, EXIT_NO_BOX},
     {run_await_command, EXIT_NO_BOX},
 };
@@ -47,6 +48,7 @@ static bool take_steps(struct run *run, struct error *error)
 static void run_free(struct run *run)
 {
     broker_end(&run->broker);
+    limiter_free(&run->limiter);
     plan_free(&run->plan);
     guard_free(&run->guard);
     strings_free(&run->guarded);

@@ -41,6 +41,7 @@ struct run_request {
     bool is_offline;                     /* no proxy, no log and no way out at all */
     bool local_servers;                  /* see local_servers.h */
     const struct authorizer *authorizer; /* NULL lets each command run, with no rules */
+    struct limits limits;                /* its tools are borrowed */
     struct run_control control;
     struct run_hooks hooks;
     struct run_ending ending;

@@ -27,6 +27,7 @@ bool run_build_box(struct run *run, struct error *error)
                                   run_proxy_channel(run)};
     struct descriptors opened = {0};
 
+    run->broker.shared.limits = run->plan.limits;
     if (run->request->box.runs_commands && !backend->open_shared(&run->broker.shared, error))
         return fail_within(error, "cannot build the box, so nothing was run");
 
@@ -42,6 +43,12 @@ bool run_build_box(struct run *run, struct error *error)
 bool run_await_denials(struct run *run, struct error *error)
 {
     return denial_watch_await(&run->denials, run_proxy_channel(run), error);
+}
+
+bool run_prepare_limits(struct run *run, struct error *error)
+{
+    return limiter_prepare(&run->limiter, &run->plan, run->paths->boundary.user_home, run_proxy_channel(run),
+                           error);
 }
 
 /* The box of dsh's commands is built while dsh starts. */
@@ -75,9 +82,12 @@ bool run_await_command(struct run *run, struct error *error)
 {
     const struct run_hooks *hooks = &run->request->hooks;
 
+    if (!limiter_start(&run->limiter, run->box.pid, run->broker.helper.pid, error))
+        return false;
     if (hooks->on_started)
         hooks->on_started(hooks->owner, run->ready);
     run->waiting.box = &run->box;
+    run->waiting.limiter = &run->limiter;
     run->waiting.guard = &run->guard;
     run->waiting.proxy_channel = run_proxy_channel(run);
     run->waiting.time_limit_ms = run->request->control.time_limit_ms;
@@ -113,6 +123,7 @@ void run_finish(struct run *run)
 {
     struct text denials = {0}, notes = {0};
 
+    limiter_stop(&run->limiter);
     box_end(&run->box);
     broker_dismiss(&run->broker);
     wait_finish(&run->waiting, run->result);

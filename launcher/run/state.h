@@ -37,6 +37,7 @@ struct run {
     struct box_config config;
     struct box box;
     struct broker broker;
+    struct limiter limiter;
 
     struct waiting waiting;
     struct terminal terminal;
@@ -55,6 +56,6 @@ typedef bool run_step(struct run *run, struct error *error);
 run_step run_read_request, run_start_proxy, run_watch_denials, run_scan, run_plan_paths, run_await_proxy,
     run_plan_tools, run_authorize, run_prepare_network, run_close_ports, run_complete_plan;
 /* running.c */
-run_step run_build_box, run_await_denials, run_start_command, run_await_command;
+run_step run_build_box, run_await_denials, run_prepare_limits, run_start_command, run_await_command;
 /* After the last step, or the one that failed. */
 void run_finish(struct run *run);

@@ -10,7 +10,13 @@
 #include "lib/ipc/message.h"
 #include "lib/process/process.h"
 
-enum { CAPTURE_LIMIT = 16 << 20, READ_SIZE = 64 * 1024, LAST_READS = 64, SIGNAL_STATUS = 128 };
+enum {
+    CAPTURE_LIMIT = 16 << 20,
+    READ_SIZE = 64 * 1024,
+    LAST_READS = 64,
+    SIGNAL_STATUS = 128,
+    GRACE_MS = 5000
+};
 
 static void collect(int *fd, struct text *text)
 {
@@ -33,9 +39,11 @@ static bool take_report(const struct message *report, const struct waiting *wait
 {
     int number = (int)(json_count(report->body, "number") % NSIG);
 
-    /* SIGSTOP comes from a debugger as a rule; at a terminal, from a shell's `suspend`. */
-    if (report->type == MESSAGE_STOPPED && !waiting->time_limit_ms
-        && (number != SIGSTOP || waiting->box->is_interactive)) {
+    /* SIGSTOP comes from a debugger as a rule; at a terminal, from a shell's `suspend`, unless the
+     * limiter is slowing the command. */
+    if (report->type == MESSAGE_STOPPED && !waiting->time_limit_ms && !waiting->is_over_limit
+        && (number != SIGSTOP
+            || (waiting->box->is_interactive && !limits_get(waiting->box->plan->limits, LIMIT_CPUS)))) {
         signals_stop_like(number);
         box_signal(waiting->box, SIGCONT);
     }
@@ -50,9 +58,13 @@ static bool take_report(const struct message *report, const struct waiting *wait
 /* A deadline of 0 is none. Leaves `readable` empty after a signal, or when the time is up. */
 static bool wait_for_event(const struct waiting *waiting, uint64_t deadline, fd_set *readable)
 {
-    const int watched[] = {waiting->box->channel,   waiting->proxy_channel,
-                           waiting->broker_channel, waiting->guard->watchdog.channel,
-                           waiting->output,         waiting->errors};
+    const int watched[] = {waiting->box->channel,
+                           waiting->proxy_channel,
+                           waiting->broker_channel,
+                           waiting->guard->watchdog.channel,
+                           waiting->output,
+                           waiting->errors,
+                           waiting->limiter->helper.channel};
     uint64_t now = clock_ms(), left = deadline > now ? deadline - now : 0;
     struct timespec timeout = {(time_t)(left / 1000), (long)(left % 1000 * 1000000)};
     int highest = 0;
@@ -74,6 +86,15 @@ static bool wait_for_event(const struct waiting *waiting, uint64_t deadline, fd_
 static bool is_readable(int fd, fd_set *readable)
 {
     return fd >= 0 && FD_ISSET(fd, readable);
+}
+
+/* Returns the deadline. */
+static uint64_t ask_to_end(struct waiting *waiting)
+{
+    waiting->is_over_limit = true;
+    box_signal(waiting->box, SIGTERM);
+    box_signal(waiting->box, SIGCONT);
+    return clock_ms() + GRACE_MS;
 }
 
 bool wait_for_command(struct waiting *waiting, struct run_result *result, struct error *error)
@@ -100,6 +121,11 @@ bool wait_for_command(struct waiting *waiting, struct run_result *result, struct
             return fail(error, "the broker of dsh's commands died, so the run was ended");
         if (is_readable(waiting->guard->watchdog.channel, &readable))
             return guard_explain(waiting->guard, error);
+        if (is_readable(waiting->limiter->helper.channel, &readable)) {
+            if (!limiter_take_alarm(waiting->limiter, error))
+                return false;
+            deadline = ask_to_end(waiting);
+        }
         if (is_readable(waiting->box->channel, &readable)) {
             struct message report = message_receive(waiting->box->channel, INIT_TO_LAUNCHER);
 
@@ -112,6 +138,10 @@ bool wait_for_command(struct waiting *waiting, struct run_result *result, struct
             has_ended = result->timed_out = true;
             end_by_signal(result, SIGKILL);
         }
+    }
+    if (waiting->is_over_limit) {
+        result->signal = 0;
+        result->status = EXIT_OVER_LIMIT;
     }
     return true;
 }

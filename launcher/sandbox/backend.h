@@ -3,6 +3,7 @@
 #pragma once
 
 #include "launcher/plan/plan.h"
+#include "launcher/sandbox/meter.h"
 #include "lib/process/process.h"
 
 /* `find` is given `owner` and a name, and returns an allocated path or NULL. */
@@ -17,6 +18,7 @@ struct backend {
     bool shares_loopback;      /* any local program can reach the proxy, which must demand a credential */
     bool guards_missing_paths; /* a rule holds for a path that does not exist yet */
     bool reports_denials;      /* to the system's log; see macos/denial_watch.h */
+    const struct meter *meter;
 
     /* Planning, in this order. */
 

@@ -20,6 +20,7 @@ enum exit_status {
     EXIT_HOLDS = 0,
     EXIT_DOES_NOT_HOLD = 1,
     EXIT_BAD_INPUT = 2,
+    EXIT_OVER_LIMIT = 124,
     EXIT_NO_BOX = 125,
     EXIT_CANNOT_RUN = 126,
     EXIT_NOT_FOUND = 127,

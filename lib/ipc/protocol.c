@@ -122,6 +122,15 @@ static const struct rule {
     {DENIAL_READER_TO_PROXY, MESSAGE_READY, ""},
     {DENIAL_READER_TO_PROXY, MESSAGE_ERROR, "text"},
 
+    /* A run's limits. See launcher/limiter/limiter.h. */
+    {LAUNCHER_TO_PROXY, MESSAGE_LIMITS, "tokens:count tells_activity:flag fd"},
+    {LIMITER_TO_PROXY, MESSAGE_LIMIT, "name text"},
+    {PROXY_TO_LIMITER, MESSAGE_ACTIVE, ""},
+    {LIMITER_TO_LAUNCHER, MESSAGE_ALARM, ""},
+    {LIMITER_TO_LAUNCHER, MESSAGE_ENDED, "[group]"},
+    {SIZE_READER_TO_LIMITER, MESSAGE_SIZE, "bytes:count"},
+    {SIZE_READER_TO_LIMITER, MESSAGE_ERROR, "text"},
+
     /* A git's seccomp listener. See launcher/guest/linux/mediator.h. */
     {GIT_TO_MEDIATOR, MESSAGE_LISTENER, "fd"},
 };

@@ -35,11 +35,16 @@ enum route {
     GIT_TO_MEDIATOR,
     DENIAL_READER_TO_LAUNCHER,
     DENIAL_READER_TO_PROXY,
+    LIMITER_TO_LAUNCHER,
+    LIMITER_TO_PROXY,
+    PROXY_TO_LIMITER,
+    SIZE_READER_TO_LIMITER,
 };
 
 /* X(NAME, its "type" on the wire), in the order of the alphabet. */
 /* clang-format off */
 #define MESSAGE_TYPES(X) \
+    X(ACTIVE, "active") \
     X(ALARM, "alarm") \
     X(ANSWER, "answer") \
     X(APPROVALS, "approvals") \
@@ -55,6 +60,8 @@ enum route {
     X(ERROR, "error") \
     X(EXIT_WATCH, "exit_watch") \
     X(FINISH, "finish") \
+    X(LIMIT, "limit") \
+    X(LIMITS, "limits") \
     X(LINE, "line") \
     X(LISTEN, "listen") \
     X(LISTENER, "listener") \
@@ -76,6 +83,7 @@ enum route {
     X(SERVE, "serve") \
     X(SETUP, "setup") \
     X(SIGNAL, "signal") \
+    X(SIZE, "size") \
     X(SOCKET, "socket") \
     X(START, "start") \
     X(STOPPED, "stopped") \

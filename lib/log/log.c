@@ -295,6 +295,31 @@ void log_failed(struct log *log, uint64_t id, unsigned status, const char *failu
     append(log, "failed");
 }
 
+void log_limit(struct log *log, const char *name, struct cursor detail)
+{
+    member_add_string(begin(log), "limit", name);
+    member_add_bytes(&log->members, "detail", detail);
+    append(log, "limit");
+}
+
+void log_usage(struct log *log, const struct log_verdict *about, const char *model,
+               const struct token_usage *usage)
+{
+    struct text *members = begin(log);
+
+    member_add_number(members, "id", about->id);
+    add_target(members, about);
+    member_add_string(members, "model", model);
+    if (usage) {
+        member_add_number(members, "input_tokens", usage->input);
+        member_add_number(members, "cached_tokens", usage->cached);
+        member_add_number(members, "output_tokens", usage->output);
+    } else {
+        text_add(members, ",\"unreported\":true");
+    }
+    append(log, "usage");
+}
+
 void log_verdict_note_trap(struct log_verdict *about, const struct policy *policy)
 {
     struct decision decision = policy_decide_name(policy, cursor_of(about->host), about->port);

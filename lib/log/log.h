@@ -7,6 +7,7 @@
 #include "lib/log/remedy.h"
 #include "lib/log/source.h"
 #include "lib/policy/policy.h"
+#include "lib/wire/token_usage.h"
 
 struct log;
 
@@ -82,6 +83,11 @@ MUST_CHECK bool log_direct_under_rule(struct log *log, const struct log_verdict 
 void log_unread(struct log *log, enum source source, const char *event, uint64_t count);
 /* Says that `direct` records may be missing, how many nobody knows, and why. */
 void log_unwatched(struct log *log, const char *failure);
+/* A run has hit the limit of this name. `detail` is for people. */
+void log_limit(struct log *log, const char *name, struct cursor detail);
+/* One call to a model. `usage` is NULL where the host reported none. */
+void log_usage(struct log *log, const struct log_verdict *about, const char *model,
+               const struct token_usage *usage);
 /* `failure` is why the old rules stay, or NULL. */
 MUST_CHECK bool log_reload(struct log *log, const char *rules_hash, const char *failure);
 MUST_CHECK bool log_ask(struct log *log, const char *host, uint16_t port, const char *answer);

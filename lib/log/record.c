@@ -37,6 +37,7 @@ static const struct member {
     NAMED("amends", amends, TYPE_FLAG), STRING(action), STRING(subject), NAMED("models", models, TYPE_LIST),
     NAMED("may_reach_deepseek", may_reach_deepseek, TYPE_FLAG), NAMED("secrets", secrets, TYPE_LIST),
     NAMED("local_servers", local_servers, TYPE_FLAG),
+    NUMBER(input_tokens), NUMBER(cached_tokens), NUMBER(output_tokens), NAMED("unreported", unreported, TYPE_FLAG),
 };
 /* clang-format on */
 
@@ -45,6 +46,7 @@ static const char *const event_names[] = {
     [EVENT_REQUEST] = "request", [EVENT_CLOSE] = "close",         [EVENT_DNS] = "dns",
     [EVENT_DIRECT] = "direct",   [EVENT_RELOAD] = "reload",       [EVENT_ASK] = "ask",
     [EVENT_OMITTED] = "omitted", [EVENT_UNWATCHED] = "unwatched", [EVENT_FAILED] = "failed",
+    [EVENT_LIMIT] = "limit",     [EVENT_USAGE] = "usage",
 };
 
 /* cursor_take_at_most() for a size that is known to be there, in a form that the compiler can inline. */

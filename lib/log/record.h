@@ -21,6 +21,8 @@ enum record_event {
     EVENT_OMITTED,
     EVENT_UNWATCHED,
     EVENT_FAILED,
+    EVENT_LIMIT,
+    EVENT_USAGE,
 };
 
 /* The cursors point into the line, or into `decoded`. docs/log.md says what each member means. */
@@ -30,13 +32,14 @@ struct record {
     enum verdict verdict;
     uint64_t seq, id, port, sent, received, ms, body_bytes, count, lost, version, run, part, continues,
         status;
+    uint64_t input_tokens, cached_tokens, output_tokens;
     struct cursor time, event_name, verdict_name, prev, of;
     struct cursor host, source, reason, rule, via, asked, alias, address, detail, failure, protocol, answer;
     struct cursor action, subject, allowlist, ssh_agent;
     struct cursor method, path, model, key, body_sha256;
     struct cursor project, workspace, rules, program, platform, company_proxy, signer, next, signature;
     struct cursor headers, fields, models, secrets, sockets; /* as JSON; see record_list() */
-    bool was_relayed, needs_manifest, amends, may_reach_deepseek, local_servers;
+    bool was_relayed, needs_manifest, amends, may_reach_deepseek, local_servers, unreported;
     struct strings decoded;
 };
 

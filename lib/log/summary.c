@@ -76,6 +76,16 @@ static void add_permissions(struct text *text, const struct tally *tally)
     summary_add_line(text, "asked", &line);
 }
 
+static void add_limits(struct text *text, const struct spending *spending)
+{
+    for (size_t i = 0; i < spending->hit_count; i++) {
+        struct text line = {0};
+
+        limit_hit_add(&line, &spending->hits[i]);
+        summary_add_line(text, "limit", &line);
+    }
+}
+
 static void add_deepseek_doubt(struct text *text, const struct tally *tally)
 {
     struct text line = {0};
@@ -170,6 +180,7 @@ void summary_add_tally(struct text *text, const struct tally *tally, const char 
     add_deepseek_doubt(text, tally);
     add_secrets(text, tally);
     add_permissions(text, tally);
+    add_limits(text, &tally->spending);
     add_rule(text, tally);
     add_other_remedies(text, tally);
     text_add(&line, shown_path);

@@ -379,6 +379,12 @@ void tally_add(struct tally *tally, const struct record *record)
     case EVENT_START:
         add_start(tally, record);
         break;
+    case EVENT_USAGE:
+        spending_add_usage(&tally->spending, record);
+        break;
+    case EVENT_LIMIT:
+        spending_add_hit(&tally->spending, record);
+        break;
     case EVENT_UNWATCHED:
         tally->unwatched++;
         break;
@@ -473,6 +479,7 @@ void tally_free(struct tally *tally)
 {
     table_free(&tally->by_key, free_row);
     table_free(&tally->by_id, free);
+    spending_free(&tally->spending);
     policy_free(tally->built_in);
     text_free(&tally->key);
     text_free(&tally->unwritten);

@@ -6,6 +6,7 @@
 #include "lib/log/record.h"
 #include "lib/log/remedy.h"
 #include "lib/log/source.h"
+#include "lib/log/spending.h"
 
 /* In the order in which they are shown. */
 enum outcome {
@@ -72,6 +73,7 @@ struct tally {
     struct {
         uint64_t granted, refused;
     } permissions;
+    struct spending spending;
 
     /* Requests that asked a remote host for a model with DeepSeek's name, and the first few of those hosts.
      */

@@ -196,6 +196,10 @@ static void add_record_detail(struct text *text, const struct record *record)
     };
     for (size_t i = 0; i < COUNT_OF(labelled); i++)
         add_phrase(&phrases, labelled[i].label, labelled[i].value);
+    if (record->event == EVENT_USAGE && !record->unreported) {
+        wording_add_count(next_phrase(&phrases, "input "), record->input_tokens, "token");
+        wording_add_count(next_phrase(&phrases, "output "), record->output_tokens, "token");
+    }
     if (record->body_bytes)
         wording_add_size(next_phrase(&phrases, "body "), record->body_bytes);
     if (record->verdict != VERDICT_ALLOW)

@@ -38,6 +38,7 @@
     X(SNI, "sni") \
     X(TIMEOUT, "timeout") \
     X(TLS, "tls") \
+    X(TOKENS, "tokens") \
     X(TOO_LARGE, "too_large") \
     X(TRAPPED, "trapped") \
     X(TWO_MODELS, "two_models") \

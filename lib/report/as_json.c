@@ -230,6 +230,18 @@ static void put_logs(cJSON *array, const struct series *series)
     }
 }
 
+static void put_spending(cJSON *root, const struct spending *spending)
+{
+    struct text models = {0}, hits = {0};
+
+    spending_add_models_json(spending, &models);
+    spending_add_hits_json(spending, &hits);
+    cJSON_AddRawToObject(root, "tokens", text_string(&models));
+    cJSON_AddRawToObject(root, "limits_hit", text_string(&hits));
+    text_free(&models);
+    text_free(&hits);
+}
+
 void report_add_json(struct text *out, const struct report *report)
 {
     cJSON *root = cJSON_CreateObject();
@@ -250,6 +262,7 @@ void report_add_json(struct text *out, const struct report *report)
     put_hosts(cJSON_AddArrayToObject(root, "hosts"), &report->tally);
     cJSON_AddObjectToObject(root, "left_out");
     put_examples(root, "models", &report->details.models, put_model);
+    put_spending(root, &report->tally.spending);
     put_examples(root, "secrets", &report->details.secrets, put_secrets);
     put_examples(root, "trapped_requests", &report->details.deepseek, put_trapped);
     put_examples(root, "trapped_requests", &report->details.trapped, put_trapped);

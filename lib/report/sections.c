@@ -227,6 +227,39 @@ static void fill_models(struct draft *draft)
     fill_examples(draft, &draft->report->details.models, fill_model);
 }
 
+static void fill_tokens(struct draft *draft)
+{
+    const struct spending *spending = &draft->report->tally.spending;
+
+    for (size_t i = 0; i < spending->model_count; i++) {
+        const struct model_spending *model = &spending->models[i];
+
+        if (!has_room(draft))
+            continue;
+        text_add(&draft->row[0], model->host[0] ? model->model : "all others");
+        text_add(&draft->row[1], model->host);
+        wording_add_number(&draft->row[2], model->calls);
+        wording_add_number(&draft->row[3], model->input);
+        add_unless_zero(&draft->row[4], model->cached);
+        wording_add_number(&draft->row[5], model->output);
+        add_unless_zero(&draft->row[6], model->unreported);
+        end_row(draft);
+    }
+}
+
+static void fill_limits_hit(struct draft *draft)
+{
+    const struct spending *spending = &draft->report->tally.spending;
+
+    for (size_t i = 0; i < spending->hit_count; i++) {
+        if (!has_room(draft))
+            continue;
+        text_add(&draft->row[0], spending->hits[i].text);
+        wording_add_number(&draft->row[1], spending->hits[i].count);
+        end_row(draft);
+    }
+}
+
 static void fill_secret(struct text *row, const struct example *example)
 {
     add_names(&row[0], example->record.secrets);
@@ -414,6 +447,12 @@ static const struct outline {
      {{"Model", COLUMN_CODE}, {"Result", COLUMN_STATE}, {"Fallbacks", COLUMN_CODE}, {"Host", COLUMN_CODE},
       {"Requests", COLUMN_NUMBER}},
      "No request that the proxy could read named a model."},
+    {"Tokens used", fill_tokens,
+     "Hosts charge for a model by the token, which is a piece of a word. These are the counts that each host reported.",
+     {{"Model", COLUMN_CODE}, {"Host", COLUMN_CODE}, {"Calls", COLUMN_NUMBER}, {"Input", COLUMN_NUMBER},
+      {"Of that, cached", COLUMN_NUMBER}, {"Output", COLUMN_NUMBER}, {"Calls with no count", COLUMN_NUMBER}}},
+    {"Limits hit", fill_limits_hit, "A run may use only so much memory, disk, time and the like.",
+     {{"Limit, and what was done", COLUMN_CODE}, {"Times", COLUMN_NUMBER}}},
     {"Secrets withheld", fill_secrets, "The proxy kept these passwords and keys of the project from the host.",
      {{"Names", COLUMN_CODE}, {"Host", COLUMN_CODE}, {"How"}, {"Requests", COLUMN_NUMBER}}},
     {"Names looked up", fill_lookups,

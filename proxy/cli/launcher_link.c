@@ -13,6 +13,7 @@
 #include "proxy/capture/box_network.h"
 #include "proxy/cli/approval_link.h"
 #include "proxy/cli/denial_link.h"
+#include "proxy/cli/limit_link.h"
 #include "proxy/console/console.h"
 #include "proxy/inspect/workspace_secrets.h"
 #include "proxy/server/confine.h"
@@ -25,6 +26,7 @@ struct link {
     struct console *console; /* or NULL */
     struct approval_link approval_link;
     struct denial_link denial_link;
+    struct limit_link limit_link;
     struct ui_proxy_settings ui_proxy_settings;
     struct ui_proxy *ui_proxy; /* or NULL */
 };
@@ -155,6 +157,11 @@ static bool take_message(struct link *link, struct message *message)
     case MESSAGE_APPROVALS:
         approval_link_start(&link->approval_link, server, message_take_fd(message));
         return true;
+    case MESSAGE_LIMITS:
+        link->limit_link.console = link->console;
+        link->limit_link.ui_proxy = link->ui_proxy;
+        limit_link_start(&link->limit_link, server, message);
+        return true;
     case MESSAGE_DENIALS:
         denial_link_start(&link->denial_link, server, message_take_fd(message));
         return true;
@@ -184,6 +191,7 @@ static void run_server(struct link *link)
     server_run(link->server);
     approval_link_stop(&link->approval_link);
     denial_link_stop(&link->denial_link);
+    limit_link_stop(&link->limit_link);
     event_free(readable);
 }
 

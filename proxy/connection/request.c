@@ -227,6 +227,8 @@ static void forward(struct connection *connection, struct http_head *request, co
         remove_add_ons(request);
     if (binding && binding->is_model_api && !binding->is_guessed)
         declare_json(request);
+    if (binding && binding->is_model_api) /* so that its tokens can be counted */
+        http_head_set(request, "Accept-Encoding", cursor_of("identity"));
     if (proxy_credential.size)
         credentials_add_for_proxy(credentials, text_cursor(&proxy_credential));
 
@@ -393,11 +395,13 @@ static void on_response(void *connection, struct http_head *response)
     /* On a host with a key, a cookie that came back would be refused as a foreign credential. */
     if (binding && binding->key)
         http_head_remove(response, "set-cookie");
+    inspection_read_response(((struct connection *)connection)->inspection, response);
     research_read_response(((struct connection *)connection)->research, response);
 }
 
 static void on_reply(void *connection, struct cursor content, bool is_last)
 {
+    inspection_read_reply(((struct connection *)connection)->inspection, content, is_last);
     research_read_reply(((struct connection *)connection)->research, content, is_last);
 }
 

@@ -8,6 +8,7 @@
 #include "proxy/connection/request.h"
 #include "proxy/http/answer.h"
 #include "proxy/session/refusal_notes.h"
+#include "proxy/session/run_limits.h"
 #include "proxy/session/waits.h"
 
 enum { PORT_HTTP = 80, PORT_HTTPS = 443, FIRST_HEAD_MS = 1000 };
@@ -74,14 +75,20 @@ static bool starts_like_tls(struct cursor input)
 
 static bool asks_for_notes(const struct connection *connection, const struct http_head *request)
 {
-    return connection->from.source == SOURCE_DSH && cursor_equals(request->target, REFUSAL_NOTES_PATH);
+    return connection->from.source == SOURCE_DSH
+        && (cursor_equals(request->target, REFUSAL_NOTES_PATH)
+            || cursor_equals(request->target, TOOL_LIMIT_PATH));
 }
 
-static void send_notes(struct connection *connection)
+static void send_notes(struct connection *connection, const struct http_head *request)
 {
+    const struct cursor *limit = http_head_find(request, TOOL_LIMIT_HEADER);
     struct text notes = {0}, answer = {0};
 
-    refusal_notes_take(connection->server, &notes);
+    if (limit)
+        run_limits_log_tool(connection->server, *limit);
+    else
+        refusal_notes_take(connection->server, &notes);
     answer_add(&answer, &(struct answer){200, "application/json", .body = text_cursor(&notes)});
     stream_write(connection->client, text_cursor(&answer));
     connection_close(connection);
@@ -117,7 +124,7 @@ static void greet_proxy_client(struct connection *connection)
     } else if (!connection_admits(connection, &request, &error)) {
         connection_refuse(connection, 407, error.text);
     } else if (asks_for_notes(connection, &request)) {
-        send_notes(connection);
+        send_notes(connection, &request);
     } else if (is_claimed(connection, &request)) {
         connection->client = NULL;
         connection_close(connection);

@@ -199,6 +199,10 @@ void overview_add_lists(const struct overview *overview, const struct server *se
 {
     add_refused(overview, server, json);
     add_trapped(overview, json);
+    text_add(json, ",\"tokens\":");
+    spending_add_models_json(&overview->tally.spending, json);
+    text_add(json, ",\"limits_hit\":");
+    spending_add_hits_json(&overview->tally.spending, json);
 }
 
 void overview_free(struct overview *overview)

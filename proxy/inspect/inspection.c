@@ -11,6 +11,7 @@
 #include "proxy/inspect/credentials.h"
 #include "proxy/inspect/model_review.h"
 #include "proxy/inspect/workspace_secrets.h"
+#include "proxy/session/run_limits.h"
 
 enum { FIELD_LIMIT = 64 };
 
@@ -25,7 +26,9 @@ struct inspection {
     char body_sha256[DIGEST_HEX_SIZE];
     uint64_t body_bytes;
     struct model_review review;
-    struct strings secrets; /* the names of those of the workspace that it holds */
+    struct usage_scanner usage;
+    bool is_call, is_answered; /* a POST to a model, and one that succeeds */
+    struct strings secrets;    /* the names of those of the workspace that it holds */
     bool is_for_model, is_guessed, is_websocket, takes_no_secrets, has_secret_in_head;
     bool is_logged, is_refused, has_model_field, has_unlogged_model;
 };
@@ -281,6 +284,11 @@ void inspection_read_whole(struct inspection *inspection, struct text *body)
         return;
     if ((inspection->takes_no_secrets && refuses_for_secrets(inspection, body)) || !inspection->is_for_model)
         return;
+    inspection->is_call = cursor_equals(cursor_of(inspection->method), "POST");
+    if (inspection->is_call && run_limits_are_out_of_tokens(session->server)) {
+        inspection_refuse(inspection, (struct objection){REASON_TOKENS});
+        return;
+    }
     model_review(review,
                  &(struct model_request){session->server->policy, &session->target, is_local(session),
                                          cursor_of(inspection->method), cursor_of(inspection->resource),
@@ -306,10 +314,35 @@ void inspection_release(struct inspection *inspection)
     }
 }
 
+void inspection_read_response(struct inspection *inspection, const struct http_head *response)
+{
+    inspection->is_answered = inspection->is_call && response->status / 100 == 2;
+}
+
+/* A reply that breaks off counts as far as it came. */
+static void log_call(struct inspection *inspection)
+{
+    struct token_usage usage;
+    bool is_reported = usage_result(&inspection->usage, &usage);
+
+    if (inspection->is_answered && (is_reported || model_path_is_known(cursor_of(inspection->path))))
+        run_limits_spend(inspection->session, inspection->model, is_reported ? &usage : NULL);
+    inspection->is_answered = false;
+}
+
+void inspection_read_reply(struct inspection *inspection, struct cursor content, bool is_last)
+{
+    if (inspection->is_answered)
+        usage_scan(&inspection->usage, content);
+    if (is_last)
+        log_call(inspection);
+}
+
 void inspection_end(struct inspection *inspection)
 {
     if (!inspection)
         return;
+    log_call(inspection);
     finish_digest(inspection, (char[DIGEST_HEX_SIZE]){0});
     if (!inspection->is_logged && inspection->session->verdict == VERDICT_TRAP)
         write_record(inspection, VERDICT_TRAP, inspection->session->reason, NULL);

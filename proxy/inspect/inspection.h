@@ -28,6 +28,9 @@ void inspection_read_whole(struct inspection *inspection, struct text *body);
 /* Logs the request under the session's verdict, and refuses it unless it is allowed and logged. */
 void inspection_release(struct inspection *inspection);
 void inspection_refuse(struct inspection *inspection, struct objection objection);
+/* These count a model's tokens. */
+void inspection_read_response(struct inspection *inspection, const struct http_head *response);
+void inspection_read_reply(struct inspection *inspection, struct cursor content, bool is_last);
 /* Logs a request that never got as far as its verdict. NULL is fine. */
 void inspection_end(struct inspection *inspection);
 

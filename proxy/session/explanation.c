@@ -70,6 +70,10 @@ static const struct {
     {REASON_SECRET, 403,
      "the request to {{host}} holds a secret from the workspace, so it was not sent: {{subject}}. Leave the "
      "secret out, or send it only in a header such as Authorization."},
+    {REASON_TOKENS, 403,
+     "this run has reached its limit on tokens, so the request to {{host}} was not sent. The user can start "
+     "a new "
+     "run, with a higher --limit tokens=NUMBER if need be."},
     {REASON_UNREADABLE, 403, "the request to {{host}} cannot be checked, so it was not sent: {{subject}}."},
     {REASON_LOG_FAILED, 503, "the log cannot be written, so nothing new is allowed. Free some disk space."},
     {REASON_OVERLOADED, 503,

@@ -70,6 +70,9 @@ struct server {
         uint16_t items[16];
         size_t count;
     } vacant_ports; /* see proxy/capture/direct.h */
+    struct {
+        uint64_t tokens, tokens_used, records;
+    } limits; /* see run_limits.h */
     uint64_t last_id;
     struct event *signals[5];
     uint8_t own_ports[(UINT16_MAX + 1) / 8];

@@ -64,6 +64,23 @@ test("an agent's task goes on after one click for a host that waits, and one com
   assert.match(outputOf(await user.proxy(['check', site.address])), /^allow/);
 });
 
+test('the page shows tokens and a limit that is hit, and the run is not idle while it is open', async (t) => {
+  const user = createBoxUser(t);
+  const model = await startHttpOrigin(t, { respond: (_, response) => response.end('{"usage":{"input_tokens":1200,"output_tokens":34}}') });
+  const script = `until [ -e go ]; do echo >>waiting; sleep 0.1; done
+    curl -s -d '{"model":"small"}' http://model.test/v1/messages; sleep 2; touch alive; sleep 60`;
+  user.writeAllowlist({ allow: [{ host: 'model.test:80', to: model.address }] });
+
+  const run = user.startBox(script, { flags: ['--ask', '--limit', 'tokens=1k', '--limit', 'idle=1s'] });
+  const page = await openPage(t, browser, (await findConsole(user)).url);
+  user.write('work/go', '');
+  await page.locator('#tokens', { hasText: /small.*1,200 in, 34 out, 1 call/ }).waitFor();
+  await page.locator('#limits', { hasText: 'tokens=1000' }).waitFor();
+  await waitFor('the command to go on', () => existsSync(join(user.workspace, 'alive')));
+  await page.close();
+  assert.equal((await run.ended()).status, 124);
+});
+
 test('the box is never shown the URL, and cannot reach the console even with it and a rule', async (t) => {
   const user = createBoxUser(t);
   const script = `read port token

@@ -16,6 +16,9 @@
 /* One event a line, as `log stream --style ndjson` prints it. */
 #define SYSTEM_LOG "/run/stand-in/log"
 
+/* The text of each sandbox's profile, by its id, for sandbox_check(). */
+#define PROFILE_COPY "/run/stand-in/profile-%lu"
+
 /* Holds a process's sandbox id. Linux makes no use of it, children inherit it, and others can read it. */
 #define SANDBOX_ID_LIMIT RLIMIT_LOCKS
 

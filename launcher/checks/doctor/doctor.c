@@ -8,6 +8,7 @@ enum { TIME_LIMIT_MS = 60 * 1000 };
 enum part {
     FOLDERS,
     PERMISSIONS,
+    RUN_LIMITS,
     SANDBOX,
     APPARMOR,
     NODE,
@@ -31,6 +32,7 @@ static const struct {
 } parts[PARTS] = {
     [FOLDERS] = {"folders", check_folders},
     [PERMISSIONS] = {"permissions", check_permissions, ON(FOLDERS)},
+    [RUN_LIMITS] = {"limits", check_limits, ON(PERMISSIONS)},
     [SANDBOX] = {"sandbox", check_sandbox, ON(FOLDERS)},
     [APPARMOR] = {"AppArmor", check_apparmor, ON(FOLDERS)},
     [NODE] = {"Node", check_node, ON(SANDBOX)},
@@ -64,7 +66,7 @@ bool doctor_run_in_box(const struct doctor *doctor, struct run_request *request,
 
 void doctor_run(const struct doctor_request *request, struct findings *findings)
 {
-    struct doctor doctor = {request};
+    struct doctor doctor = {request, .limits = request->limits};
     const char *obstacles[PARTS] = {0}; /* for each part, the subject whose failure stands in its way */
 
     for (size_t i = 0; i < PARTS; i++) {

@@ -25,6 +25,9 @@ bool check_permissions(struct doctor *doctor, struct findings *findings)
     if (is_loaded)
         findings_add(findings, HEALTH_GOOD, NULL, "%s in %s", text_string(&count), approvals.file);
     text_free(&count);
+    limits_fall_back(&doctor->limits, &approvals.permissions.limits);
+    doctor->limits.tools = NULL;
+    doctor->limits.tool_count = 0;
     approvals_close(&approvals);
     return is_loaded;
 }

@@ -10,6 +10,7 @@ struct doctor {
     const struct doctor_request *request;
     struct run_paths paths;
     struct choices choices;
+    struct limits limits; /* without those of tools */
     char *node;
     bool has_box;
 };
@@ -20,6 +21,8 @@ typedef bool doctor_step(struct doctor *doctor, struct findings *findings);
 doctor_step check_folders, check_sandbox, check_apparmor, check_node, check_dsh, check_ports, check_tls;
 /* settings.c */
 doctor_step check_permissions, check_choices, check_allowlist, check_model, check_search;
+/* limits.c */
+doctor_step check_limits;
 /* route.c */
 doctor_step check_route;
 

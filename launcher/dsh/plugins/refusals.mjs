@@ -69,14 +69,17 @@ const HINTS = [
   ],
 ];
 
-/** @returns {Promise<Answer>} */
-async function askProxy() {
+/**
+ * @param {Record<string, string>} [more] headers
+ * @returns {Promise<Answer>}
+ */
+export async function askProxy(path = '/refusals', more = {}) {
   try {
     const { hostname, port, username, password } = new URL(`${process.env.HTTPS_PROXY}`);
     const headers = username ? { 'proxy-authorization': `Basic ${btoa(`${username}:${password}`)}` } : {};
     const signal = AbortSignal.timeout(TIMEOUT_MS);
     // This agent dials the proxy as a server, and does not go through it.
-    const [response] = await once(get({ hostname, port, path: '/refusals', headers, signal, agent: false }), 'response');
+    const [response] = await once(get({ hostname, port, path, headers: { ...headers, ...more }, signal, agent: false }), 'response');
     return { notes: [], .../** @type {object} */ (await json(response)) };
   } catch {
     return { notes: [] }; // The result must not be lost for want of a note.

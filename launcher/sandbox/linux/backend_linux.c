@@ -12,6 +12,7 @@
 #include "launcher/guest/linux/mediator.h"
 #include "launcher/sandbox/library.h"
 #include "launcher/sandbox/linux/bubblewrap.h"
+#include "launcher/sandbox/linux/kernel_limits.h"
 #include "launcher/sandbox/linux/linux.h"
 #include "launcher/sandbox/linux/mounts.h"
 #include "lib/base/file.h"
@@ -253,6 +254,7 @@ static bool enter(const void *owner, struct descriptors *kept, struct error *err
     with_terminal.terminal = ttyname(STDOUT_FILENO);
     if (!(plan->shared ? namespaces_join(plan->shared) : namespaces_make()))
         return fail_errno(error, "cannot make a namespace");
+    kernel_limits_enter(plan);
     if (rights_mount(&plan->rights, error) && root_make(&with_terminal, error)
         && mounts_copy_writable(&plan->git.mediated, kept, error))
         return true;
@@ -297,6 +299,7 @@ static bool explain(const char *complaint, struct error *error)
 static const struct backend bubblewrap_backend = {
     .name = "bubblewrap",
     .system_table = "linux/mounts.txt",
+    .meter = &linux_meter,
     .files_folder = files_folder,
     .exposes_sockets = exposes_sockets,
     .mediates_git = mediator_is_possible,

@@ -11,6 +11,9 @@ MUST_CHECK bool rights_check(const struct rights *rights, struct error *error);
 /* Among mounts that are not the host's, before root_make(). */
 MUST_CHECK bool rights_mount(const struct rights *rights, struct error *error);
 
+/* Writes one of the kernel's files. Sets errno. */
+bool setting_write(const char *path, const char *value);
+
 /* These give this process the right to mount, among mounts that are not the host's. They set errno. */
 bool namespaces_make(void);
 bool namespaces_join(const struct shared_namespaces *shared);

@@ -24,6 +24,7 @@ struct mount_step {
     enum mount_action action;
     char *path, *source;
     struct cursor content; /* borrowed from the plan */
+    uint64_t size;         /* of a folder in memory; whoever takes the step sets it */
 };
 
 struct mounts {

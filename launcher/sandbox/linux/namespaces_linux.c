@@ -3,17 +3,19 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <sched.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/mount.h>
 #include <unistd.h>
 
+#include "launcher/sandbox/linux/kernel_limits.h"
 #include "launcher/sandbox/linux/linux.h"
 #include "lib/base/file.h"
 #include "lib/base/memory.h"
 #include "lib/ipc/message.h"
 #include "lib/process/helper.h"
 
-static bool write_setting(const char *path, const char *value)
+bool setting_write(const char *path, const char *value)
 {
     int fd = open(path, O_WRONLY | O_CLOEXEC);
     bool written = fd >= 0 && file_write_all(fd, cursor_of(value));
@@ -26,19 +28,24 @@ bool namespaces_make(void)
 {
     char *users = format_string("%u %u 1", geteuid(), geteuid());
     char *groups = format_string("%u %u 1", getegid(), getegid());
-    bool made = unshare(CLONE_NEWUSER | CLONE_NEWNS) == 0 && write_setting("/proc/self/setgroups", "deny")
-        && write_setting("/proc/self/uid_map", users) && write_setting("/proc/self/gid_map", groups);
+    bool made = unshare(CLONE_NEWUSER | CLONE_NEWNS) == 0 && setting_write("/proc/self/setgroups", "deny")
+        && setting_write("/proc/self/uid_map", users) && setting_write("/proc/self/gid_map", groups);
 
     free(users);
     free(groups);
     return made;
 }
 
-static void make_shared_namespaces(void *temp, int channel)
+static void make_shared_namespaces(void *owner, int channel)
 {
+    const struct shared_namespaces *shared = owner;
+    uintmax_t size = kernel_limits_temp_size(shared->limits);
+    char options[96];
     struct error error;
 
-    if (!namespaces_make() || mount("tmpfs", temp, "tmpfs", MS_NOSUID | MS_NODEV, "mode=0755") != 0) {
+    snprintf(options, sizeof options, "mode=0755,size=%ju,nr_inodes=%ju", size, size / INODE_COST);
+    if (!namespaces_make()
+        || mount("tmpfs", shared->temp_source, "tmpfs", MS_NOSUID | MS_NODEV, options) != 0) {
         fail_errno(&error, "cannot make a namespace");
         message_send_outcome(channel, false, &error);
         return;
@@ -70,7 +77,7 @@ bool shared_namespaces_open(struct shared_namespaces *shared, struct error *erro
     struct helper helper;
 
     if (!folder_make(shared->temp_source, error)
-        || !helper_start(&helper, &(struct helper_task){make_shared_namespaces, shared->temp_source}, error))
+        || !helper_start(&helper, &(struct helper_task){make_shared_namespaces, shared}, error))
         return false;
 
     bool is_open = receive_namespace(helper.channel, &shared->user, error)

@@ -5,10 +5,12 @@
 #include <fcntl.h>
 #include <linux/mount.h>
 #include <linux/openat2.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "launcher/sandbox/linux/kernel_limits.h"
 #include "launcher/sandbox/linux/linux.h"
 #include "launcher/sandbox/linux/mounts.h"
 #include "lib/base/file.h"
@@ -58,21 +60,30 @@ static int copy_mount(int source, unsigned flags, struct mount_attr change)
     return mount;
 }
 
-/* A new file system with one option, attached nowhere yet. */
-static int make_mount(const char *type, const char *option, const char *value, unsigned attributes)
+/* A new file system, attached nowhere yet. `options` has each name and then its value, and ends with NULL. */
+static int make_mount(const char *type, const char *const *options, unsigned attributes)
 {
     int system = (int)syscall(SYS_fsopen, type, FSOPEN_CLOEXEC);
-    bool is_made = system >= 0 && syscall(SYS_fsconfig, system, FSCONFIG_SET_STRING, option, value, 0) == 0
-        && syscall(SYS_fsconfig, system, FSCONFIG_CMD_CREATE, NULL, NULL, 0) == 0;
+    bool is_made = system >= 0;
+
+    for (; is_made && *options; options += 2)
+        is_made = syscall(SYS_fsconfig, system, FSCONFIG_SET_STRING, options[0], options[1], 0) == 0;
+    is_made = is_made && syscall(SYS_fsconfig, system, FSCONFIG_CMD_CREATE, NULL, NULL, 0) == 0;
+
     int mount = is_made ? (int)syscall(SYS_fsmount, system, FSMOUNT_CLOEXEC, attributes) : -1;
 
     descriptor_close(&system);
     return mount;
 }
 
-static int make_empty_mount(const char *mode)
+static int make_empty_mount(const char *mode, uintmax_t size)
 {
-    return make_mount("tmpfs", "mode", mode, HARMLESS);
+    char bytes[24], files[24];
+
+    snprintf(bytes, sizeof bytes, "%ju", size);
+    snprintf(files, sizeof files, "%ju", size / INODE_COST);
+    return make_mount("tmpfs", (const char *[]){"mode", mode, "size", bytes, "nr_inodes", files, NULL},
+                      HARMLESS);
 }
 
 bool mount_on_itself(const char *path, bool is_executable)
@@ -172,13 +183,15 @@ static bool pin_link(int root, const struct mount_step *step)
 
 static bool cover(int root, const struct mount_step *step)
 {
-    return put_mount(root, step->path, make_empty_mount(step->action == MOUNT_BARRED ? "0" : "755"));
+    return put_mount(root, step->path,
+                     make_empty_mount(step->action == MOUNT_BARRED ? "0" : "755", step->size));
 }
 
 static bool make_terminals(int root, const struct mount_step *step)
 {
     return put_mount(root, step->path,
-                     make_mount("devpts", "ptmxmode", "666", MOUNT_ATTR_NOSUID | MOUNT_ATTR_NOEXEC));
+                     make_mount("devpts", (const char *[]){"ptmxmode", "666", NULL},
+                                MOUNT_ATTR_NOSUID | MOUNT_ATTR_NOEXEC));
 }
 
 static bool make_folder(int root, const struct mount_step *step)
@@ -232,9 +245,12 @@ static bool (*const takers[])(int root, const struct mount_step *step) = {
 static bool take_steps(const struct box_plan *plan, int root, struct error *error)
 {
     struct mounts mounts = {0};
+    uint64_t size = kernel_limits_temp_size(plan->limits);
     bool is_done = true;
 
     mounts_list(plan, &mounts);
+    for (size_t i = 0; i < mounts.count; i++)
+        mounts.steps[i].size = size;
     for (const struct mount_step *step = mounts.steps; is_done && step < mounts.steps + mounts.count; step++)
         is_done =
             takers[step->action](root, step) || fail_errno(error, "cannot put %s in the box", step->path);
@@ -244,7 +260,8 @@ static bool take_steps(const struct box_plan *plan, int root, struct error *erro
 
 bool root_make(const struct box_plan *plan, struct error *error)
 {
-    int root = make_empty_mount("755"), place = root < 0 ? -1 : open_place(AT_FDCWD, plan->root);
+    int root = make_empty_mount("755", kernel_limits_temp_size(NULL)),
+        place = root < 0 ? -1 : open_place(AT_FDCWD, plan->root);
     bool is_made = (attach(root, place) || fail_errno(error, "cannot mount in a new namespace"))
         && take_steps(plan, root, error);
 

@@ -4,6 +4,7 @@
 #include <mach-o/dyld.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "launcher/sandbox/backend.h"
@@ -212,6 +213,21 @@ static bool prepare(const struct box_plan *plan, struct program_finder finder, s
     return true;
 }
 
+/* The kernel counts all that the user runs, so a fork loop could leave them unable to start a thing. */
+static bool spare_processes(const void *owner, struct descriptors *kept, struct error *error)
+{
+    const struct box_plan *plan = owner;
+    uint64_t wanted = limits_get(plan->limits, LIMIT_PROCESSES);
+    struct rlimit own;
+
+    if (wanted && getrlimit(RLIMIT_NPROC, &own) == 0 && own.rlim_cur != RLIM_INFINITY
+        && wanted <= own.rlim_cur / 2) {
+        own.rlim_cur = own.rlim_max = own.rlim_cur / 4 * 3;
+        setrlimit(RLIMIT_NPROC, &own);
+    }
+    return true;
+}
+
 static bool explain(const char *complaint, struct error *error)
 {
     if (strstr(complaint, "sandbox_apply"))
@@ -269,11 +285,13 @@ static const struct backend seatbelt_backend = {
     .shares_loopback = true,
     .guards_missing_paths = true,
     .reports_denials = true,
+    .meter = &macos_meter,
     .files_folder = files_folder,
     .choose_port = choose_port,
     .complete = complete,
     .describe = describe,
     .prepare = prepare,
+    .enter = spare_processes,
     .explain = explain,
     .connect = check_published,
     .clean_up = clean_up,

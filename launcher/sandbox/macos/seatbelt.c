@@ -235,6 +235,9 @@ void seatbelt_render(const struct box_plan *plan, struct seatbelt *seatbelt)
     add_ports(&rendering.text, plan);
     add_sockets(&rendering, &plan->sockets.paths);
     add_streams(&rendering, plan);
+    if (plan->denial_tag)
+        text_printf(&rendering.text, "(allow mach-lookup (global-name \"%s" SEATBELT_MEMBER "\"))\n",
+                    plan->denial_tag);
     text_printf(&rendering.text, "\n%s", profile_text("macos/last.sb"));
     seatbelt->profile = with_run_tag(text_cursor(&rendering.text), plan);
     text_free(&rendering.text);

@@ -1,7 +1,13 @@
 /* A settled plan as a Seatbelt profile. Pure. */
 #pragma once
 
-#include "launcher/plan/plan.h"
+#include "launcher/sandbox/meter.h"
+
+/* After the run's tag, the name of a service that nobody offers. That a process may look it up tells the
+ * limiter that it is in one of the run's boxes. */
+#define SEATBELT_MEMBER ".member"
+
+extern const struct meter macos_meter;
 
 /* No path is quoted into the text: each is a parameter, NAME=PATH, for sandbox-exec -D. */
 struct seatbelt {

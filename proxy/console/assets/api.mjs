@@ -39,6 +39,7 @@
  * @typedef {HostQuestion | PermissionQuestion} Question
  * @typedef {{id: number, sent: number, received: number}} OpenConnection
  * @typedef {{rule: string, count: number, reason?: string, command: string}} RefusedHost
+ * @typedef {{host: string, model: string} & Record<'calls' | 'input' | 'cached' | 'output' | 'unreported', number>} ModelTokens
  * @typedef {{rule: string, verdict: Verdict, overruled_by?: string}} RunAnswer
  *
  * @typedef {object} Trapped Requests to one path, or else attempts that sent none.
@@ -67,6 +68,8 @@
  * @property {boolean} has_ended
  * @property {string} review The command of that name, for this run.
  * @property {Record<Verdict | 'failed' | 'sent' | 'received', number>} totals
+ * @property {ModelTokens[]} tokens
+ * @property {{detail: string, count: number}[]} limits_hit
  * @property {RefusedHost[]} refused
  * @property {number} more_refused
  * @property {Trapped[]} trapped

@@ -8,6 +8,7 @@ import { filterRows } from './filter.mjs';
 import { showRefused, showTrapped } from './findings.mjs';
 import { countText, permissionText, plural, sizeText } from './format.mjs';
 import { showQuestions } from './questions.mjs';
+import { showSpending } from './spending.mjs';
 import { showLink, showTotals } from './status.mjs';
 import { Table } from './table.mjs';
 import { showTimeline } from './timeline.mjs';
@@ -69,6 +70,7 @@ function draw(state) {
   table.show(rows);
   showRefused(state);
   showTrapped(state);
+  showSpending(state);
   disarmMovedChoices();
 }
 

@@ -40,6 +40,7 @@ const EVENTS = {
   },
   ask: ({ answer }) => ['note', 'Answer', answerText(answer)],
   reload: ({ failure }) => ['note', 'Rules', failure ? `not reloaded: ${failure}` : 'reloaded'],
+  limit: ({ detail = '' }) => ['note', 'Limit', detail],
   omitted: ({ verdict, count = 0 }) => [verdict ?? 'note', 'Flood', `${plural(count, 'record')} only counted`],
 };
 

@@ -6,17 +6,19 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "lib/base/file.h"
 #include "lib/base/memory.h"
 #include "lib/base/text.h"
 #include "lib/ipc/frame.h"
 #include "tests/seatbelt/kernel/calls.h"
 #include "tests/seatbelt/kernel/process.h"
+#include "tests/seatbelt/protocol.h"
 
 /* Since Linux 6.6, and several times quicker: the caller and the listener hand one CPU to and fro. */
 #define NOTIFY_SET_FLAGS SECCOMP_IOW(4, __u64)
 enum { NOTIFY_SYNC_WAKE_UP = 1 };
 
-static struct profile *receive_profile(int connection, struct error *error)
+static struct profile *receive_profile(int connection, unsigned long id, struct error *error)
 {
     struct strings parameters = {0};
     struct text words = {0};
@@ -28,6 +30,11 @@ static struct profile *receive_profile(int connection, struct error *error)
     cursor_take_item(&rest, '\0', &word);
     while (cursor_take_item(&rest, '\0', &word))
         strings_adopt(&parameters, cursor_copy(word));
+
+    char *path = format_string(PROFILE_COPY, id);
+    if (cursor_contains(text_cursor(&words), "(allow mach-lookup (global-name"))
+        BEST_EFFORT(file_replace(path, cursor_of(text_string(&words)), FILE_MODE_SHARED, NULL));
+    free(path);
 
     struct profile *profile = profile_compile(text_string(&words), &parameters, error);
     strings_free(&parameters);
@@ -83,8 +90,9 @@ void *sandbox_serve(void *argument)
     static atomic_uint last_id;
     int connection = *(int *)argument;
     struct error error;
-    struct sandbox sandbox = {.id = ++last_id, .profile = receive_profile(connection, &error)};
+    struct sandbox sandbox = {.id = ++last_id};
 
+    sandbox.profile = receive_profile(connection, sandbox.id, &error);
     free(argument);
     send_filter(connection, &sandbox, &error);
     sandbox.listener = take_listener(connection);

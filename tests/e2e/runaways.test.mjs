@@ -1,0 +1,167 @@
+// --limit and `limits:`. Each runaway here is bounded, and would end by itself.
+import assert from 'node:assert/strict';
+import { existsSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import test from 'node:test';
+
+import { createBoxUser } from './support/box.mjs';
+import { createDshUser, shell } from './support/dsh.mjs';
+import { idIn } from './support/ephemeral.mjs';
+import { assertRecord, logsIn, recordsWith } from './support/log.mjs';
+import { startHttpOrigin } from './support/origins.mjs';
+import { turnWithAnswers } from './support/permissions.mjs';
+import { outputOf } from './support/programs.mjs';
+
+const limits = (...assignments) => ({ flags: assignments.flatMap((it) => ['--limit', it]) });
+const hog = (megabytes) => `node -e 'globalThis.kept = Buffer.alloc(${megabytes} << 20, 1); setTimeout(() => {}, 60000)'`;
+const crowd = (count) => `for i in $(seq ${count}); do sleep 60 & done; wait`;
+const WRITER = 'for i in $(seq 60); do head -c 1000000 /dev/zero >>big; sleep 0.05; done; sleep 60';
+const savePermissions = (user, text) => user.write(join(user.config, 'permissions.yaml'), text);
+
+test('a bad limit is an error before anything runs', async (t) => {
+  const user = createBoxUser(t);
+  const refusal = async (options) => {
+    const { status, stderr } = await user.box('touch ran', options);
+    assert.equal(status, 2);
+    return stderr;
+  };
+
+  assert.match(await refusal(limits('memroy=4G')), /did you mean "memory"/);
+  assert.match(await refusal(limits('time=90')), /--limit time=90: write a time with its unit/);
+  savePermissions(user, 'limits:\n  memory: 1,5G\n');
+  assert.match(await refusal(), /permissions.yaml:2:11: memory: write a size/);
+  savePermissions(user, 'rules: [{command: git, calls: 3}]');
+  assert.match(await refusal(), /go with a tool/);
+  assert.ok(!existsSync(join(user.workspace, 'ran')));
+});
+
+test('a command past a limit is ended, and the summary, the log and the report name the limit', async (t) => {
+  const user = createBoxUser(t);
+  const bystander = user.start('sleep', ['120']);
+
+  savePermissions(user, 'limits: {memory: 100M, processes: 500, disk: 4 MB}');
+  for (const [script, limit, options] of [
+    [`(${hog(200)} &); sleep 60`, 'memory=100M'],
+    [crowd(30), 'processes=20', limits('processes=20')],
+    [WRITER, 'disk=4M'],
+  ]) {
+    const { signal, stderr } = await user.box(script, options);
+    assert.equal(signal, 'SIGKILL', stderr);
+    assert.match(stderr, new RegExp(`limit +${limit}: ended the command with`));
+    assertRecord(user.lastRecords(), { event: 'limit', limit: limit.split('=')[0] });
+    assert.equal(user.lastRecords().at(-1).event, 'stop');
+  }
+  assert.match(outputOf(await user.proxy(['report', logsIn(user.state).at(-1)])), /Limits hit[^]*disk=4M/i);
+  assert.equal(bystander.child.signalCode, null);
+  await user.inBox('sleep 0.5', limits('disk=1M')); // What was there before is no growth.
+});
+
+test('dsh goes on after its greediest command is ended, and is told why', async (t) => {
+  const user = await createDshUser(t);
+  const results = await turnWithAnswers(
+    user,
+    {
+      server: [shell('sleep 120 >/dev/null 2>&1 & echo $! >server')],
+      memory: [shell(hog(700))],
+      processes: [shell(crowd(40))],
+      after: [shell('kill -0 $(cat server) && echo it lives && kill $(cat server)')],
+    },
+    limits('memory=700M', 'processes=30'),
+  );
+
+  assert.match(results.memory.text, /limit on memory=700M: ended the command/);
+  assert.match(results.processes.text, /limit on processes=30: ended the command with (bash|sleep)/);
+  assert.match(results.after.text, /it lives/);
+});
+
+test('cpus slows a command', async (t) => {
+  const user = createBoxUser(t);
+  const spin = 'while (process.cpuUsage().user < 300000); console.log(process.uptime())';
+  const { stdout, stderr } = await user.box(`node -e '${spin}; setTimeout(() => console.log(process.uptime()), 500)'`, limits('cpus=0.02', 'time=3s'));
+
+  assert.match(stderr, /cpus=0.02: commands were slowed/);
+  assert.ok(stdout.trim().split('\n').length < 2 || Number(stdout.split('\n')[1]) > 2, stdout);
+});
+
+test('at its time a run ends in order, and an ephemeral one is kept', async (t) => {
+  const user = createBoxUser(t);
+  const script = 'trap "echo saved >work; exit 0" TERM; sleep 60 & wait';
+  const { status, stderr } = await user.box(script, { flags: ['--ephemeral', '--limit', 'time=2s'] });
+
+  assert.equal(status, 124);
+  assert.match(stderr, /time=2s: the time was up/);
+  assert.equal(user.lastRecords().at(-1).event, 'stop');
+  outputOf(await user.launcher(['--apply', idIn(stderr)]));
+  assert.equal(readFileSync(join(user.workspace, 'work'), 'utf8'), 'saved\n');
+});
+
+test('a run is idle only once its traffic has stopped', async (t) => {
+  const user = createBoxUser(t);
+  let parts = 0;
+  const origin = await startHttpOrigin(t, {
+    respond(request, response) {
+      const timer = setInterval(() => (++parts < 30 ? response.write('.') : clearInterval(timer)), 100);
+      response.on('close', () => clearInterval(timer));
+    },
+  });
+  user.writeAllowlist({ allow: [{ host: 'slow.test:80', to: origin.address }] });
+
+  const { status, stderr } = await user.box('curl -s -m 60 -o /dev/null http://slow.test/', limits('idle=2s'));
+  assert.deepEqual([status, parts], [124, 30]);
+  assert.match(stderr, /idle=2s: nothing happened/);
+});
+
+test('tokens are counted by model, and calls past the limit are refused', async (t) => {
+  const user = createBoxUser(t);
+  const usage = { prompt_tokens: 500, completion_tokens: 100, prompt_tokens_details: { cached_tokens: 50 } };
+  const origin = await startHttpOrigin(t, { respond: (request, response) => response.end(`data: ${JSON.stringify({ usage })}\n\n`) });
+  const script = ['a', 'b', 'a'].map((model) => `curl -s -d '{"model":"${model}"}' http://model.test/v1/chat/completions`).join(';');
+  const reported = async () => JSON.parse(outputOf(await user.proxy(['report', '--format', 'json', logsIn(user.state).at(-1)])));
+  user.writeAllowlist({ allow: [{ host: 'model.test:80', to: origin.address }] });
+
+  await user.inBox(script);
+  assert.deepEqual((await reported()).tokens, [
+    { host: 'model.test', model: 'a', calls: 2, input: 1000, cached: 100, output: 200, unreported: 0 },
+    { host: 'model.test', model: 'b', calls: 1, input: 500, cached: 50, output: 100, unreported: 0 },
+  ]);
+
+  const { stdout, stderr } = await user.box(script, limits('tokens=1k'));
+  assert.match(stdout, /reached its limit on tokens/);
+  assert.match(stderr, /tokens=1000: 1,200 were used/);
+  assert.equal(origin.requests.length, 5);
+  assertRecord(user.lastRecords(), { verdict: 'deny', reason: 'tokens' });
+});
+
+test("tool calls are refused past the turn's number, a rule's number, or its failures in a row", async (t) => {
+  const user = await createDshUser(t);
+  const read = ['read', { file_path: 'note' }];
+  const glob = ['glob', { pattern: 'note' }];
+  const calls = [shell('false'), shell('true'), shell('false'), shell('false'), shell('touch ran'), read, read, glob, glob];
+
+  user.write('work/note', 'text');
+  savePermissions(user, 'limits: {tool_calls: 6}\nrules: [{tool: bash, failures: 2}, {tool: "rea*", calls: 1}]');
+
+  const results = await turnWithAnswers(user, { ...calls.map((call) => [call]) });
+  assert.deepEqual(
+    Object.values(results).map(({ text }) => /its limit \((.*)\)/.exec(text)?.[1] ?? ''),
+    ['', '', '', '', 'tool_calls, 2 failures in a row for bash', '', 'tool_calls=1 for rea*', '', 'tool_calls=6'],
+  );
+  assert.equal(recordsWith(user.records(), { event: 'limit', limit: 'tool_calls' }).length, 3);
+  assert.ok(!existsSync(join(user.workspace, 'ran')));
+});
+
+test("only the user's own message starts the count of calls again", async () => {
+  const { apply } = await import('../../launcher/dsh/plugins/tool-limits.mjs');
+  const hooks = {};
+  const call = (agent, name = 'read') => hooks['tools/pre-execute']({ name, agent }, () => ({ kind: 'allow' }));
+  const step = (agent, kind) => hooks['agent/pre-step']({ agent, messages: [{ source: { kind } }] }, () => ({ kind: 'enter' })).kind;
+  const main = { session: { header: { id: 'main' } } };
+  const child = { session: { header: { id: 'child', origin: 'subagent', parentSession: 'main' } } };
+  const tools = { execute: async ({ name }) => ({ content: await call(undefined, name) }) };
+
+  await apply({ on: (event, hook) => (hooks[event] = hook), tools, provide() {} }, { calls: 1, rules: [] });
+  assert.equal((await call(main)).kind, 'allow');
+  assert.deepEqual([step(child, 'user'), step(main, 'plugin')], ['enter', 'enter']);
+  for (let count = 0; count < 10; count++) assert.equal((await call(child)).kind, 'deny');
+  assert.deepEqual([step(main, 'plugin'), step(main, 'user'), (await call(main)).kind], ['reject', 'enter', 'allow']);
+});
