@@ -19,6 +19,10 @@ if(AIRLOCK_MBEDTLS)
   list(TRANSFORM mbedtls_archives PREPEND ${AIRLOCK_MBEDTLS}/lib/lib)
   file(GLOB everest ${AIRLOCK_MBEDTLS}/lib/libeverest.a) # only some builds have it
   target_link_libraries(airlock_dependencies INTERFACE ${mbedtls_archives} ${everest})
+  if(NOT APPLE)
+    # In an archive from a newer assembler, such as conda-forge's, GNU ld 2.40 "relaxes" a push into a call.
+    target_link_options(airlock_dependencies INTERFACE LINKER:--no-relax)
+  endif()
 else()
   airlock_require(mbedtls/ssl.h mbedtls mbedx509 mbedcrypto)
 endif()

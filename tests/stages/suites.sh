@@ -71,9 +71,9 @@ stage_toolchains() {
     run_node_tests release tests/toolchains/*.test.mjs
 }
 
-# What a Mac gets: clang, the newest mbedTLS, and no splice.
+# What a Mac gets: clang, the newest mbedTLS, and no splice. That mbedTLS is linked in, as install.sh does.
 stage_portable() {
-    build_sanitized portable -DCMAKE_C_COMPILER=clang -DAIRLOCK_SPLICE=OFF -DCMAKE_PREFIX_PATH="$tools/mbedtls"
+    build_sanitized portable -DCMAKE_C_COMPILER=clang -DAIRLOCK_SPLICE=OFF -DAIRLOCK_MBEDTLS="$tools/mbedtls"
     run_unit_tests portable
     set --
     for name in clients confinement forwarding hello inspection key-echo memory patience reuse trap tunnels; do
