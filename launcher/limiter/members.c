@@ -8,7 +8,7 @@
 #include "launcher/sandbox/backend.h"
 #include "lib/base/memory.h"
 
-enum { FREEZE_ROUNDS = 32, LOOKS_REMEMBERED = 256 };
+enum { FREEZE_ROUNDS = 32, LOOKS_REMEMBERED = 256, STOP_PATIENCE_MS = 200 };
 /* A Mac does not tell what a child wrote, so time on the CPU counts a little too. */
 enum { EFFORT_PER_CPU_MS = 256 };
 
@@ -243,17 +243,28 @@ void members_kill(struct members *members, pid_t key)
     }
 }
 
-/* Parents stop first and go on last, so that a shell does not see its job stop. */
+static void await_stop(pid_t pid)
+{
+    struct process_sample now;
+
+    for (int ms = 0; ms < STOP_PATIENCE_MS && backend->meter->read(pid, &now) && !now.is_stopped; ms++)
+        poll(NULL, 0, 1);
+}
+
+/* A shell must not see its job stop. So it stops before that does, and goes on after it. */
 void members_pause(struct members *members)
 {
     for (size_t i = 0; i < members->count; i++) {
         struct member_process *member = members->items[i];
+        const void *above = table_get(&members->known, key_of(&member->sample.parent));
+        const struct member_process *parent = above == &outsider ? NULL : above;
 
         member->is_paused = member_is_live_command(member) && !member->sample.is_stopped;
-        if (member->is_paused && member->sample.pid == member->sample.group)
-            poll(NULL, 0, 1);
-        if (member->is_paused)
-            backend->meter->signal(&member->sample, SIGSTOP);
+        if (!member->is_paused)
+            continue;
+        if (parent && parent->is_paused && parent->sample.group != member->sample.group)
+            await_stop(parent->sample.pid);
+        backend->meter->signal(&member->sample, SIGSTOP);
     }
 }
 

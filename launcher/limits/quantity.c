@@ -122,7 +122,9 @@ void quantity_add(struct text *text, enum quantity kind, uint64_t value)
 
     for (const struct unit *unit = forms[kind].units; unit->worth; unit++) {
         if (takes_fraction && (value >= unit->worth || !unit[1].worth)) {
-            text_printf(text, "%.4g%s", (double)(value * 100 / unit->worth) / 100, unit->names[0]);
+            uint64_t hundredths = value * 100 / unit->worth;
+
+            text_printf(text, "%.4g%s", (double)hundredths / 100, unit->names[0]);
             return;
         }
         if (!takes_fraction && value >= unit->worth && (kind == QUANTITY_TIME || value % unit->worth == 0)) {

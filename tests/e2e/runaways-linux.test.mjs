@@ -4,8 +4,10 @@ import { totalmem } from 'node:os';
 import test from 'node:test';
 
 import { createBoxUser } from './support/box.mjs';
+import { mountDisk } from './support/disk.mjs';
 import { createDshUser, shell } from './support/dsh.mjs';
 import { turnWithAnswers } from './support/permissions.mjs';
+import { LAUNCHER } from './support/programs.mjs';
 
 const SIZES = 'df -B1 --output=size /tmp /dev | tail -n 2';
 const numbersIn = (text) => text.match(/\d+/g).map(Number);
@@ -19,6 +21,15 @@ test('by default /tmp and /dev are sized, threads are capped, and address space 
   assert.ok(temp === devices && temp < totalmem() / 3.9, `${temp}`);
   assert.ok(threads <= 3 * 4096 + 1024);
   assert.deepEqual([score, page], [1000, 65536]);
+});
+
+test('by default a writer is ended before the disk is full', async (t) => {
+  const disk = await mountDisk(t, undefined, '64m');
+  const user = createBoxUser(t, [...disk.enter, LAUNCHER]);
+  const { signal, stderr } = await user.box('head -c 60M /dev/zero >big; sleep 10', { flags: ['--workspace', disk.folder] });
+
+  assert.equal(signal, 'SIGKILL', stderr);
+  assert.match(stderr, /disk: ended the command .* almost full/);
 });
 
 test('files in /tmp and /dev count together as memory', async (t) => {

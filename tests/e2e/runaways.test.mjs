@@ -83,6 +83,12 @@ test('cpus slows a command', async (t) => {
   assert.ok(stdout.trim().split('\n').length < 2 || Number(stdout.split('\n')[1]) > 2, stdout);
 });
 
+test('a shell does not see its job stop while it is slowed', async (t) => {
+  const script = `bash -mc 'timeout --foreground 2 sh -c "while :; do :; done"; echo status $?'`;
+
+  assert.equal(await createBoxUser(t).inBox(script, limits('cpus=0.05')), 'status 124\n');
+});
+
 test('at its time a run ends in order, and an ephemeral one is kept', async (t) => {
   const user = createBoxUser(t);
   const script = 'trap "echo saved >work; exit 0" TERM; sleep 60 & wait';

@@ -7,8 +7,8 @@ import { start } from './programs.mjs';
 import { temporaryFolder } from './user.mjs';
 
 /** `enter` goes before a command that is to see the disk, and `reach()` gives the test a path into it. */
-export async function mountDisk(t, folder = temporaryFolder(t)) {
-  const script = 'mount -t tmpfs -o size=256k tmpfs "$0" && echo mounted && exec cat';
+export async function mountDisk(t, folder = temporaryFolder(t), size = '256k') {
+  const script = `mount -t tmpfs -o size=${size} tmpfs "$0" && echo mounted && exec cat`;
   const holder = start(t, 'unshare', ['--map-root-user', '--mount', 'sh', '-c', script, folder]);
   const reach = (path) => join(`/proc/${holder.child.pid}/root`, path);
   const filler = reach(join(folder, 'filler'));
