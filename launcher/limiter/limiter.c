@@ -13,6 +13,7 @@
 
 /* The first rest spares a short run all work. Later ones are this many times as long as a look. */
 enum { FIRST_REST_MS = 100, LEAST_REST_MS = 200, LONGEST_REST_MS = 2000, REST_FACTOR = 140 };
+enum { LONGEST_PAUSE_MS = 1000 };
 
 static uint64_t cpu_us(void)
 {
@@ -75,10 +76,17 @@ static void run_limiter(void *owner, int channel)
 
         uint64_t cost = cpu_us() - began;
         rest_ms = (cost < earlier_cost ? cost : earlier_cost) * REST_FACTOR / 1000;
-        rest_ms = rest_ms < LEAST_REST_MS ? LEAST_REST_MS : rest_ms > LONGEST_REST_MS ? LONGEST_REST_MS : rest_ms;
+        rest_ms = rest_ms < LEAST_REST_MS ? LEAST_REST_MS
+            : rest_ms > LONGEST_REST_MS   ? LONGEST_REST_MS
+                                          : rest_ms;
         earlier_cost = cost;
-        if (!pause_commands(&watch, watch_pause_ms(&watch)))
+
+        /* A long pause comes in parts, so that the other limits are still checked. */
+        uint64_t pause_ms = watch_pause_ms(&watch);
+        if (!pause_commands(&watch, pause_ms < LONGEST_PAUSE_MS ? pause_ms : LONGEST_PAUSE_MS))
             break;
+        if (pause_ms > LONGEST_PAUSE_MS)
+            rest_ms = 0;
     }
     watch_finish(&watch);
     MESSAGE_SEND(channel, MESSAGE_ENDED, with_text("group", watch.group));
@@ -111,8 +119,8 @@ bool limiter_start(struct limiter *limiter, pid_t box, pid_t broker, struct erro
 {
     limiter->box = box;
     limiter->broker = broker;
-    return helper_start(&limiter->helper, &(struct helper_task){run_limiter, limiter, {limiter->proxy_link, 1}},
-                        error);
+    return helper_start(&limiter->helper,
+                        &(struct helper_task){run_limiter, limiter, {limiter->proxy_link, 1}}, error);
 }
 
 bool limiter_take_alarm(const struct limiter *limiter, struct error *error)

@@ -14,7 +14,6 @@ enum {
     COMMAND_ROOM = 32 << 20,  /* of memory, for the command that cleans up */
     STRIKE_LIMIT = 5,         /* times that files may grow while they are past a limit */
     ENDINGS_AT_ONCE = 8,      /* after which all commands are ended together */
-    LONGEST_PAUSE_MS = 1000,  /* so that the other limits are still checked */
     FREE_DEBT_US = 50 * 1000, /* CPU time comes in ticks */
     IDLE_CPUS = ONE_CORE / 50,
     LAST_CHANCE_MS = 10 * 1000, /* for a launcher that is stopped, and so cannot end the run */
@@ -326,7 +325,7 @@ uint64_t watch_pause_ms(struct watch *watch)
     if (!watch->has_slowed)
         tell(watch, LIMIT_CPUS, "commands were slowed");
     watch->has_slowed = true;
-    return watch->cpu_debt / cpus < LONGEST_PAUSE_MS ? watch->cpu_debt / cpus : LONGEST_PAUSE_MS;
+    return watch->cpu_debt / cpus;
 }
 
 void watch_hear_proxy(struct watch *watch)

@@ -74,19 +74,12 @@ test('dsh goes on after its greediest command is ended, and is told why', async 
   assert.match(results.after.text, /it lives/);
 });
 
-test('cpus slows a command', async (t) => {
-  const user = createBoxUser(t);
-  const spin = 'while (process.cpuUsage().user < 300000); console.log(process.uptime())';
-  const { stdout, stderr } = await user.box(`node -e '${spin}; setTimeout(() => console.log(process.uptime()), 500)'`, limits('cpus=0.02', 'time=3s'));
+test('cpus slows a job, and its shell does not see it stop', async (t) => {
+  const script = `bash -c 'set -m; TIMEFORMAT=%P; time timeout --foreground 2 sh -c "while :; do :; done"; echo status $?' 2>&1`;
+  const { stdout, stderr } = await createBoxUser(t).box(script, limits('cpus=0.05'));
 
-  assert.match(stderr, /cpus=0.02: commands were slowed/);
-  assert.ok(stdout.trim().split('\n').length < 2 || Number(stdout.split('\n')[1]) > 2, stdout);
-});
-
-test('a shell does not see its job stop while it is slowed', async (t) => {
-  const script = `bash -mc 'timeout --foreground 2 sh -c "while :; do :; done"; echo status $?'`;
-
-  assert.equal(await createBoxUser(t).inBox(script, limits('cpus=0.05')), 'status 124\n');
+  assert.ok(Number(/^([\d.]+)\nstatus 124$/m.exec(stdout)?.[1]) < 25, `percent of a core: ${stdout}`);
+  assert.match(stderr, /cpus=0.05: commands were slowed/);
 });
 
 test('at its time a run ends in order, and an ephemeral one is kept', async (t) => {
