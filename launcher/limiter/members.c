@@ -9,7 +9,7 @@
 #include "lib/base/memory.h"
 
 enum { FREEZE_ROUNDS = 32, LOOKS_REMEMBERED = 256, STOP_PATIENCE_MS = 200 };
-/* A Mac does not tell what a child wrote, so time on the CPU counts a little too. */
+/* A Mac does not tell what a child wrote, so its time on the CPU stands in for that. */
 enum { EFFORT_PER_CPU_MS = 256 };
 
 static char outsider;
@@ -36,7 +36,7 @@ static void take_sample(struct members *members, struct member_process *member,
 {
     uint64_t written = growth(member->sample.written, now->written);
 
-    member->effort += written + growth(member->sample.cpu_ms, now->cpu_ms) * EFFORT_PER_CPU_MS;
+    member->effort += written + growth(member->sample.unseen_ms, now->unseen_ms) * EFFORT_PER_CPU_MS;
     member->effort -= member->effort / 8;
     members->written += member->role == MEMBER_COMMAND ? written : 0;
     member->sample = *now;

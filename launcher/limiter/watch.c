@@ -77,6 +77,11 @@ static uint64_t weigh_memory(const struct member_process *member)
     return member->sample.memory;
 }
 
+static uint64_t weigh_shared(const struct member_process *member)
+{
+    return member->sample.shared;
+}
+
 static uint64_t weigh_one(const struct member_process *member)
 {
     return 1;
@@ -187,7 +192,9 @@ static void check_memory(struct watch *watch)
         for (size_t i = 0; i < watch->members.count; i++)
             backend->meter->refine(&watch->members.items[i]->sample);
 
-    uint64_t dsh = sum(watch, MEMBER_DSH, weigh_memory), left = left_of(limit, dsh + watch->temp);
+    /* A file that a command has mapped is in its own memory already. */
+    uint64_t unmapped = left_of(watch->temp, sum(watch, MEMBER_COMMAND, weigh_shared));
+    uint64_t dsh = sum(watch, MEMBER_DSH, weigh_memory), left = left_of(limit, dsh + unmapped);
     uint64_t excess = left_of(sum(watch, MEMBER_COMMAND, weigh_memory), left > room ? left : room);
     if (dsh > limit - room)
         end_run(watch, LIMIT_MEMORY, "dsh itself needs more, so the run was ended");

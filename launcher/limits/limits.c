@@ -23,9 +23,17 @@ static const struct {
     [LIMIT_TOKENS] = {QUANTITY_COUNT, 1},      [LIMIT_TOOL_CALLS] = {QUANTITY_COUNT, 1},
 };
 
+/* A Mac counts the pages that it has compressed or swapped out too, and with those a build can pass all of
+ * its memory and still finish. */
+#ifdef __APPLE__
+enum { USUAL_QUARTERS = 6 };
+#else
+enum { USUAL_QUARTERS = 3 };
+#endif
+
 static uint64_t default_memory(void)
 {
-    return (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE) / 4 * 3;
+    return (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE) / 4 * USUAL_QUARTERS;
 }
 
 /* A Mac gives each user only a few thousand. */
@@ -100,7 +108,8 @@ bool limits_read_option(struct limits *limits, const char *assignment, struct er
     struct cursor value = cursor_of(assignment), name;
 
     if (!cursor_take_until(&value, "=", &name) || cursor_contains(value, "="))
-        return fail(error, "--limit takes one NAME=VALUE, and may be repeated: --limit memory=4G --limit time=2h");
+        return fail(error,
+                    "--limit takes one NAME=VALUE, and may be repeated: --limit memory=4G --limit time=2h");
     for (enum limit limit = 0; limit < LIMITS; limit++)
         if (cursor_equals_any_case(cursor_trim(name), limit_names[limit]))
             return parse(limit, value, &limits->stated[limit], error)

@@ -8,10 +8,12 @@
 
 struct process_sample {
     pid_t pid, parent, group;
-    uint64_t birth;   /* tells it from a later process with its number */
-    uint64_t cpu_ms;  /* with that of the children that it has reaped */
-    uint64_t memory;  /* bytes; may count pages that others share */
-    uint64_t written; /* bytes so far */
+    uint64_t birth;     /* tells it from a later process with its number */
+    uint64_t cpu_ms;    /* with that of the children that it has reaped */
+    uint64_t memory;    /* bytes; may count pages that others share */
+    uint64_t shared;    /* the part of that which may be files of a temp folder; set by `refine` */
+    uint64_t written;   /* bytes so far */
+    uint64_t unseen_ms; /* CPU time of reaped children, if `written` lacks what they wrote */
     bool is_stopped, is_dead;
     char name[17]; /* of the box's choosing */
 };

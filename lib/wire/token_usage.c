@@ -22,6 +22,8 @@ static const struct {
      CACHE_WRITTEN}, /* Anthropic leaves these two out of the input */
     {"cache_read_input_tokens", IN_USAGE, CACHE_READ},
     {"cached_tokens", IN_DETAILS, CACHED},
+    {"cached_tokens", IN_USAGE, CACHED},
+    {"prompt_cache_hit_tokens", IN_USAGE, CACHED},
     {"cachedContentTokenCount", IN_USAGE, CACHED},
     {"completion_tokens", IN_USAGE, OUTPUT},
     {"output_tokens", IN_USAGE, OUTPUT},

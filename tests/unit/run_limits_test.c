@@ -90,6 +90,9 @@ static void each_provider_s_tokens_are_found_however_the_reply_is_cut(void **sta
          {8, 0, 55}},
         {"{\"done\":false}\n{\"done\":true,\"prompt_eval_count\":26,\"eval_count\":290}\n", {26, 0, 290}},
         {"{\"usage\":{\"prompt_tokens\":5,\"completion_tokens\":2,\"total_tokens\":40}}", {5, 0, 35}},
+        {"{\"usage\":{\"prompt_tokens\":9,\"completion_tokens\":2,\"cached_tokens\":6}}", {9, 6, 2}},
+        {"{\"usage\":{\"prompt_tokens\":9,\"completion_tokens\":2,\"prompt_cache_hit_tokens\":6}}",
+         {9, 6, 2}},
         /* What the model writes is no report. */
         {"{\"content\":[{\"text\":\"\\\\\\\"},\\\"usage\\\":{\\\"input_tokens\\\":99\",\"input\":{\"eval_"
          "count\":99,"

@@ -11,8 +11,8 @@ extern const struct meter linux_meter;
 
 /* For the process that is about to become bubblewrap, once it is in the run's user namespace. */
 void kernel_limits_enter(const struct box_plan *plan);
-/* The size of each folder in memory, in bytes. */
-uint64_t kernel_limits_temp_size(const struct limits *limits);
+/* The size of a box's folder in memory, in bytes. */
+uint64_t kernel_limits_temp_size(const struct limits *limits, const char *path);
 void kernel_limits_describe(struct text *text);
 
 /* See `struct meter`. */

@@ -77,17 +77,21 @@ static void limit_cores(const struct box_plan *plan)
 
 void kernel_limits_enter(const struct box_plan *plan)
 {
-    /* Should the whole machine run out of memory, commands go first, then dsh, and then the user's programs. */
+    /* Should the whole machine run out of memory, commands go first, then dsh, and then the user's programs.
+     */
     setting_write("/proc/self/oom_score_adj", plan->role == BOX_CALLER ? "500" : "1000");
     limit_threads(plan);
     limit_cores(plan);
 }
 
-uint64_t kernel_limits_temp_size(const struct limits *limits)
+/* By default /tmp and /dev together come to the limit. /tmp gets more, since installers unpack there. */
+uint64_t kernel_limits_temp_size(const struct limits *limits, const char *path)
 {
-    uint64_t memory = limits_get(limits, LIMIT_MEMORY), usual = limits_get(NULL, LIMIT_MEMORY) / 3;
+    uint64_t memory = limits_get(limits, LIMIT_MEMORY), third = limits_get(NULL, LIMIT_MEMORY) / 3;
 
-    return memory && limits && limits->stated[LIMIT_MEMORY] ? memory : usual;
+    if (memory && limits && limits->stated[LIMIT_MEMORY])
+        return memory;
+    return strcmp(path, "/tmp") == 0 ? 2 * third : third;
 }
 
 static char *read_in(const char *folder, const char *name)
@@ -102,7 +106,8 @@ static char *read_in(const char *folder, const char *name)
 
 static bool write_in(const char *folder, const char *name, uint64_t number, const char *suffix)
 {
-    char *path = format_string("%s/%s", folder, name), *value = format_string("%" PRIu64 "%s", number, suffix);
+    char *path = format_string("%s/%s", folder, name),
+         *value = format_string("%" PRIu64 "%s", number, suffix);
     bool is_written = setting_write(path, value);
 
     free(value);
@@ -217,8 +222,9 @@ void kernel_limits_describe(struct text *text)
     text_add(text, "the kernel sizes /tmp and /dev, and picks the cores");
     if (counts_by_namespace() && geteuid() != 0)
         text_add(text, "; it caps processes and threads");
-    text_add(text, above ? "\na cgroup stops memory at an eighth over its limit"
-                         : "\nno cgroup is delegated to you here, so memory is only watched");
+    text_add(text,
+             above ? "\na cgroup stops memory at an eighth over its limit"
+                   : "\nno cgroup is delegated to you here, so memory is only watched");
     free(above);
     free(own);
 }

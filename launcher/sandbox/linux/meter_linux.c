@@ -106,9 +106,10 @@ static void refine(struct process_sample *sample)
     int process = open_process(sample->pid);
     struct cursor sums = read_part(process, "smaps_rollup", page);
 
-    if (cursor_contains(sums, "\nPss_Anon:"))
-        sample->memory =
-            1024 * (labelled_number(sums, "\nPss_Anon:") + labelled_number(sums, "\nPss_Shmem:"));
+    if (cursor_contains(sums, "\nPss_Anon:")) {
+        sample->shared = 1024 * labelled_number(sums, "\nPss_Shmem:");
+        sample->memory = 1024 * labelled_number(sums, "\nPss_Anon:") + sample->shared;
+    }
     descriptor_close(&process);
 }
 

@@ -39,7 +39,7 @@ bool namespaces_make(void)
 static void make_shared_namespaces(void *owner, int channel)
 {
     const struct shared_namespaces *shared = owner;
-    uintmax_t size = kernel_limits_temp_size(shared->limits);
+    uintmax_t size = kernel_limits_temp_size(shared->limits, "/tmp");
     char options[96];
     struct error error;
 

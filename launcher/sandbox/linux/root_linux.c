@@ -245,12 +245,11 @@ static bool (*const takers[])(int root, const struct mount_step *step) = {
 static bool take_steps(const struct box_plan *plan, int root, struct error *error)
 {
     struct mounts mounts = {0};
-    uint64_t size = kernel_limits_temp_size(plan->limits);
     bool is_done = true;
 
     mounts_list(plan, &mounts);
     for (size_t i = 0; i < mounts.count; i++)
-        mounts.steps[i].size = size;
+        mounts.steps[i].size = kernel_limits_temp_size(plan->limits, mounts.steps[i].path);
     for (const struct mount_step *step = mounts.steps; is_done && step < mounts.steps + mounts.count; step++)
         is_done =
             takers[step->action](root, step) || fail_errno(error, "cannot put %s in the box", step->path);
@@ -260,7 +259,7 @@ static bool take_steps(const struct box_plan *plan, int root, struct error *erro
 
 bool root_make(const struct box_plan *plan, struct error *error)
 {
-    int root = make_empty_mount("755", kernel_limits_temp_size(NULL)),
+    int root = make_empty_mount("755", kernel_limits_temp_size(NULL, "/")),
         place = root < 0 ? -1 : open_place(AT_FDCWD, plan->root);
     bool is_made = (attach(root, place) || fail_errno(error, "cannot mount in a new namespace"))
         && take_steps(plan, root, error);

@@ -51,9 +51,10 @@ static bool read_process(pid_t pid, struct process_sample *sample)
     if (!read_status(pid, sample))
         return false;
     if (proc_pid_rusage(pid, RUSAGE_INFO_V4, (rusage_info_t *)&use) == 0 && mach_timebase_info(&tick) == 0) {
-        uint64_t ticks = use.ri_user_time + use.ri_system_time + use.ri_child_user_time + use.ri_child_system_time;
-
-        sample->cpu_ms = ticks * tick.numer / tick.denom / 1000000;
+        sample->unseen_ms =
+            (use.ri_child_user_time + use.ri_child_system_time) * tick.numer / tick.denom / 1000000;
+        sample->cpu_ms =
+            (use.ri_user_time + use.ri_system_time) * tick.numer / tick.denom / 1000000 + sample->unseen_ms;
         sample->memory = use.ri_phys_footprint;
         sample->written = use.ri_logical_writes;
     }
