@@ -67,7 +67,8 @@ const MEASURES = {
 /** Starts the proxy afresh on its own core, and resolves to each measure's value. */
 async function measure(prepare) {
   const { command, listens, root = () => authority.pem, key = 'none', ...rest } = await prepare(user);
-  const env = { ...process.env, ...user.env };
+  // A system's own OpenSSL settings may name slow curves, which would cost the others CPU and a round trip.
+  const env = { ...process.env, ...user.env, OPENSSL_CONF: '/dev/null' };
   const child = command && spawn('taskset', ['-c', '1', ...command.split(' ')], { cwd: user.workspace, env, stdio: 'ignore' });
   try {
     if (child) await waitFor(command, () => execFileSync('ss', ['-Hltn', `sport = ${listens}`]).length);
