@@ -26,7 +26,8 @@ build_mbedtls() (
     cd "$2" && cmake -E tar xf "$1" && cd mbedtls-*/ || exit
     echo '#define MBEDTLS_ECDH_VARIANT_EVEREST_ENABLED' >>include/mbedtls/mbedtls_config.h
     cmake -S . -B build -DCMAKE_INSTALL_PREFIX="$2/installed" -DCMAKE_INSTALL_LIBDIR=lib -DCMAKE_BUILD_TYPE=Release \
-        -DCMAKE_C_FLAGS="-fstack-protector-strong $(aes_flags)" -DCMAKE_POSITION_INDEPENDENT_CODE=ON \
+        -DCMAKE_C_FLAGS="-fstack-protector-strong -U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2 $(aes_flags)" \
+        -DCMAKE_POSITION_INDEPENDENT_CODE=ON \
         -DENABLE_PROGRAMS=OFF -DENABLE_TESTING=OFF -DMBEDTLS_FATAL_WARNINGS=OFF &&
         cmake --build build --parallel "$(getconf _NPROCESSORS_ONLN)" && cmake --install build
 )
