@@ -16,6 +16,7 @@ struct box_request {
     struct strings published;                 /* ports of the box that the user's own programs may reach */
     struct strings sockets, forwards;         /* the user's --socket and --forward */
     bool has_ssh_agent;
+    bool only_reads_workspace;   /* and its repository; its hard links can then stay */
     const struct rights *rights; /* borrowed, or NULL; read after the authorizer's on_run */
     bool runs_commands; /* this box is dsh's, and starts its commands in others; see broker/broker.h */
 };

@@ -147,11 +147,14 @@ static void protect_workspace(struct box_plan *plan, const struct scan_report *r
     strings_free(&paths);
 }
 
-static void add_own_folders(struct box_plan *plan, const struct boundary *boundary, bool is_for_dsh)
+static void add_own_folders(struct box_plan *plan, const struct boundary *boundary,
+                            const struct box_request *request)
 {
+    bool is_for_dsh = request->runs_commands;
+
     for (size_t i = 0; i < boundary->hidden.count; i++)
         set_as_found(plan, boundary->hidden.items[i], BOX_HIDDEN);
-    plan_set(plan, boundary->workspace, BOX_WRITE, BOX_FOLDER);
+    plan_set(plan, boundary->workspace, request->only_reads_workspace ? BOX_READ : BOX_WRITE, BOX_FOLDER);
     plan_set(plan, boundary->fake_home, BOX_READ, BOX_FOLDER);
     plan_set(plan, boundary->home, BOX_WRITE, BOX_FOLDER);
     plan_add_links(plan, &boundary->links);
@@ -244,12 +247,14 @@ bool layout_plan(struct box_plan *plan, const struct boundary *boundary, const s
                  const struct scope *scope, const struct scan_report *report, struct error *error)
 {
     add_system(plan, boundary);
-    add_own_folders(plan, boundary, request->runs_commands);
+    add_own_folders(plan, boundary, request);
     protect_workspace(plan, report);
     layout_protect_resolved(plan, plan->program);
     if (scope->shared_repository)
-        plan_set(plan, scope->shared_repository, BOX_WRITE, BOX_FOLDER);
-    protect_git(plan, &report->git);
+        plan_set(plan, scope->shared_repository, request->only_reads_workspace ? BOX_READ : BOX_WRITE,
+                 BOX_FOLDER);
+    if (!request->only_reads_workspace)
+        protect_git(plan, &report->git);
     for (size_t i = 0; i < request->readable.count; i++)
         if (!add_requested(plan, boundary, request->readable.items[i], BOX_READ, error))
             return false;

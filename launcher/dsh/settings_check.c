@@ -95,6 +95,7 @@ static bool compose(const struct boot *boot, const struct run_request *run, stru
                     struct error *error)
 {
     struct run_request request = {.is_offline = true,
+                                  .box.only_reads_workspace = true,
                                   .control.captures = true,
                                   .control.is_quiet = true,
                                   .control.time_limit_ms = TIME_LIMIT_MS};

@@ -125,8 +125,37 @@ static bool is_ours_to_pass(const char *path)
         && (status.st_mode & S_IXUSR);
 }
 
-static struct listing *list_folder(const struct walk_visitor *visitor, const char *path)
+static int64_t milliseconds(struct timespec time)
 {
+    return (int64_t)time.tv_sec * 1000 + time.tv_nsec / 1000000;
+}
+
+/* A time with no fraction may come from a disk that counts whole seconds. */
+static bool is_worth_remembering(const struct walk *walk, const struct stat *folder)
+{
+    return folder->st_dev == walk->disk && folder->st_ctim.tv_nsec
+        && milliseconds(folder->st_ctim) < walk->settled_ms;
+}
+
+static struct walk_stamp stamp_folder(const struct walk *walk, const struct stat *folder)
+{
+    uint64_t changed_ns = (uint64_t)folder->st_ctim.tv_sec * 1000000000 + (uint64_t)folder->st_ctim.tv_nsec;
+
+    return (struct walk_stamp){(uint64_t)folder->st_dev, folder->st_ino,
+                               is_worth_remembering(walk, folder) ? changed_ns : 0};
+}
+
+static bool is_known(const struct walk *walk, const struct stat *folder)
+{
+    struct walk_stamp stamp = stamp_folder(walk, folder);
+
+    return walk->visitor->known
+        && table_get(walk->visitor->known, (struct cursor){(char *)&stamp, sizeof stamp});
+}
+
+static struct listing *list_folder(const struct walk *walk, const char *path)
+{
+    const struct walk_visitor *visitor = walk->visitor;
     DIR *folder = open_folder(path, visitor->reopens_since);
 
     if (!folder)
@@ -136,7 +165,7 @@ static struct listing *list_folder(const struct walk_visitor *visitor, const cha
     if (visitor->remembers)
         fstat(dirfd(folder), &listing->folder);
     read_listing(folder, listing);
-    if (visitor->wants_status)
+    if (visitor->wants_status && !is_known(walk, &listing->folder))
         read_statuses(folder, listing);
     closedir(folder);
     return listing;
@@ -148,20 +177,7 @@ static void free_listing(void *allocated)
 
     text_free(&listing->names);
     free(listing->entries);
-    free(listing->statuses);
     free(listing);
-}
-
-static int64_t milliseconds(struct timespec time)
-{
-    return (int64_t)time.tv_sec * 1000 + time.tv_nsec / 1000000;
-}
-
-/* A time with no fraction may come from a disk that counts whole seconds. */
-static bool is_worth_remembering(const struct walk *walk, const struct stat *folder)
-{
-    return folder->st_dev == walk->disk && folder->st_ctim.tv_nsec
-        && milliseconds(folder->st_ctim) < walk->settled_ms;
 }
 
 static struct listing *recall(const struct walk_memory *memory, const char *path)
@@ -184,19 +200,24 @@ static void do_task(struct walk *walk, const struct task *task)
 
     struct listing *recalled = recall(visitor->recalls, task->path);
     struct listing *listing =
-        recalled || task->depth > DEPTH_LIMIT ? recalled : list_folder(visitor, task->path);
+        recalled || task->depth > DEPTH_LIMIT ? recalled : list_folder(walk, task->path);
     pthread_mutex_lock(&walk->lock);
     if (!listing) {
         if (is_ours_to_pass(task->path))
             visitor->on_unseen(visitor->owner, task->path);
         return;
     }
+    if (visitor->stamp)
+        *visitor->stamp = stamp_folder(walk, &listing->folder);
     visitor->on_folder(visitor->owner, task->path, listing->entries, listing->count);
     for (size_t i = 0; i < listing->count; i++) {
         if (listing->entries[i].type == DT_DIR && !listing->entries[i].is_skipped)
             add_task(walk, task->path, listing->entries[i].name, task->depth + 1);
         listing->entries[i].is_skipped = false;
+        listing->entries[i].status = NULL;
     }
+    free(listing->statuses);
+    listing->statuses = NULL;
     if (!recalled && is_worth_remembering(walk, &listing->folder))
         listing = table_put(&visitor->remembers->listings, cursor_of(task->path), listing);
     if (!recalled && listing)

@@ -10,6 +10,7 @@
 #include "lib/base/table.h"
 
 #ifdef __APPLE__
+#define st_atim st_atimespec
 #define st_mtim st_mtimespec
 #define st_ctim st_ctimespec
 #endif
@@ -27,6 +28,12 @@ struct walk_memory {
     struct table listings;
 };
 
+/* A folder has another stamp once a name in it has changed. */
+struct walk_stamp {
+    uint64_t disk, inode;
+    uint64_t changed_ns; /* 0 if the stamp cannot be relied on for that */
+};
+
 /* A large tree is listed on several threads, but the calls come one at a time. */
 struct walk_visitor {
     /* Called for each folder before those in it. */
@@ -38,6 +45,9 @@ struct walk_visitor {
     bool wants_status;
     struct walk_memory *remembers;     /* to be filled; or NULL */
     const struct walk_memory *recalls; /* or NULL */
+    /* Each may be NULL, and needs `remembers`. */
+    const struct table *known; /* the entries of a folder whose stamp is a key here get no status */
+    struct walk_stamp *stamp;  /* set for each call of on_folder() */
 };
 
 void walk(const char *root, const struct walk_visitor *visitor);

@@ -119,7 +119,8 @@ bool run_scan(struct run *run, struct error *error)
 {
     const struct authorizer *authorizer = run->request->authorizer;
     struct watchdog_task task = {
-        .terms = {.is_of_copy = run->request->ending.owner != NULL, .is_for_show = run->is_for_show}};
+        .terms = {.is_of_copy = run->request->ending.owner != NULL, .is_for_show = run->is_for_show},
+        .separates_hard_links = !run->is_for_show && !run->request->box.only_reads_workspace};
 
     if (authorizer) {
         task.match_folder = authorizer->match_folder;

@@ -60,10 +60,17 @@ bool first_scan_report(const struct watchdog_task *task, int channel, struct sca
 {
     struct observer observer = {task};
     struct scan_report *report = &observer.report;
+    struct walk_memory memory = {0};
     struct error error;
 
+    /* Before the scan, which would take a copy for a change. */
+    if (task->separates_hard_links
+        && !hard_links_separate(task->scope, task->terms.is_of_copy, task->hard_links, &memory, &error)) {
+        message_send_outcome(channel, false, &error);
+        return false;
+    }
     secret_names_load(&observer.secret_names, task->scope->workspace);
-    scan_take(first, task->scope, &(struct walk_visitor){observe_folder, .owner = &observer});
+    scan_take(first, task->scope, memory, &(struct walk_visitor){observe_folder, .owner = &observer});
     secret_names_finish(&observer.secret_names, report);
     if (scan_find(first, FINDING_UNSEEN, task->scope->workspace)) {
         fail(&error, "cannot list %s, so nothing was run; make it readable, or choose another workspace",

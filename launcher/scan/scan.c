@@ -149,13 +149,16 @@ void scan_look_into(struct scan *scan, const char *folder, bool is_work_tree)
 static void search(struct scan *scan, const struct walk_visitor *observer)
 {
     const struct scan *before = scan->before;
+    const struct walk_memory *earlier = before ? &before->memory
+        : scan->memory.listings.count          ? &scan->memory
+                                               : NULL;
     struct progress progress = {scan, observer};
     struct walk_visitor visitor = {note_folder,
                                    note_unseen_folder,
                                    &progress,
                                    before ? before->time : 0,
-                                   .remembers = before ? NULL : &scan->memory,
-                                   .recalls = before ? &before->memory : NULL};
+                                   .remembers = earlier ? NULL : &scan->memory,
+                                   .recalls = earlier};
 
     auto_run_load(&progress.patterns);
     for (size_t i = 0; i < scan->scope->trees.count; i++)
@@ -163,9 +166,10 @@ static void search(struct scan *scan, const struct walk_visitor *observer)
     auto_run_free(&progress.patterns);
 }
 
-void scan_take(struct scan *scan, const struct scope *scope, const struct walk_visitor *observer)
+void scan_take(struct scan *scan, const struct scope *scope, struct walk_memory memory,
+               const struct walk_visitor *observer)
 {
-    *scan = (struct scan){scope, .time = time(NULL) - 1};
+    *scan = (struct scan){scope, .time = time(NULL) - 1, .memory = memory};
     search(scan, observer);
     if (scan->count && scan->findings->kind == FINDING_GIT_FOLDER
         && strcmp(scan->findings->path, scope->workspace) == 0)

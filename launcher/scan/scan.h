@@ -4,8 +4,9 @@
 
 #include "launcher/scan/findings.h"
 
-/* `observer`, which may be NULL, is shown each folder too. */
-void scan_take(struct scan *scan, const struct scope *scope, const struct walk_visitor *observer);
+/* Takes over `memory`, which may be empty. `observer`, which may be NULL, is shown each folder too. */
+void scan_take(struct scan *scan, const struct scope *scope, struct walk_memory memory,
+               const struct walk_visitor *observer);
 void scan_take_again(struct scan *scan, const struct scan *before);
 /* Finds only what git would obey if it ran in one of these folders, and is quick. */
 void scan_take_checkouts(struct scan *scan, const struct scan *before, const struct strings *work_trees);

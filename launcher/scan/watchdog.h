@@ -11,19 +11,21 @@
  */
 #pragma once
 
+#include "launcher/scan/hard_links.h"
 #include "launcher/scan/protection.h"
 
 struct watchdog_task {
     const struct scope *scope;
     struct protection_terms terms;
     const char *box_home;
-    bool has_git_lfs;
+    bool has_git_lfs, separates_hard_links;
     /* As in launcher/broker/authorizer.h; or NULL. */
     void (*match_folder)(void *owner, const char *folder, const struct walk_entry *entries, size_t count,
                          struct strings *matches);
     void *owner;
     const struct strings *refused_files; /* those that it need not ask for again */
     int saved;                           /* the file for the first scan; its time is when the box last ran */
+    struct hard_link_files hard_links;   /* only for watchdog_run() */
     time_t box_ended;                    /* only for watchdog_resume(); see disarm.h */
 };
 

@@ -1,10 +1,14 @@
 #include "launcher/workspace/guard.h"
 
+#include <fcntl.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "launcher/sandbox/backend.h"
 #include "launcher/workspace/report_check.h"
 #include "launcher/workspace/scope_choice.h"
+#include "lib/base/file.h"
+#include "lib/base/memory.h"
 
 enum { SCAN_LIMIT = 16 }; /* git follows includes ten deep */
 
@@ -15,8 +19,15 @@ static bool scan_once(struct guard *guard, struct watchdog_task *task, struct me
                       struct error *error)
 {
     struct confinement confinement = scope_confinement(&guard->scope, !task->terms.is_for_show);
+    int kept[] = {task->saved, task->hard_links.record, task->hard_links.lock};
+
+    confinement.copies_files = task->separates_hard_links;
+
     bool has_started = helper_start(
-        &guard->watchdog, &(struct helper_task){watchdog_run, task, {&task->saved, 1}, &confinement}, error);
+        &guard->watchdog,
+        &(struct helper_task){
+            watchdog_run, task, {kept, task->separates_hard_links ? COUNT_OF(kept) : 1}, &confinement},
+        error);
 
     confinement_free(&confinement);
     return has_started
@@ -60,6 +71,28 @@ static bool scan(struct guard *guard, const struct boundary *boundary, struct wa
     return is_scanned;
 }
 
+/* The record has the name of the workspace's home. Most workspaces need none, and then none is left. */
+static bool scan_with_record(struct guard *guard, const struct boundary *boundary, struct watchdog_task task,
+                             struct error *error)
+{
+    char *folder = format_string("%s/hard-links", boundary->state);
+    const char *name = path_name(boundary->home);
+    struct hard_link_files *files = &task.hard_links;
+
+    files->lock = folder_make(folder, NULL) ? open(folder, O_RDONLY | O_CLOEXEC) : -1;
+    files->record = files->lock < 0 ? -1 : openat(files->lock, name, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+
+    bool is_scanned = files->record >= 0
+        ? scan(guard, boundary, task, error)
+        : fail_errno(error, "cannot write in %s, so nothing was run", folder);
+    if (files->record >= 0 && lseek(files->record, 0, SEEK_END) == 0)
+        unlinkat(files->lock, name, 0);
+    descriptor_close(&files->record);
+    descriptor_close(&files->lock);
+    free(folder);
+    return is_scanned;
+}
+
 bool guard_scan(struct guard *guard, const struct boundary *boundary, struct watchdog_task task,
                 struct error *error)
 {
@@ -75,7 +108,7 @@ bool guard_scan(struct guard *guard, const struct boundary *boundary, struct wat
     task.scope = &guard->scope;
     task.box_home = boundary->home;
     task.saved = guard->pending.scan;
-    return scan(guard, boundary, task, error);
+    return (task.separates_hard_links ? scan_with_record : scan)(guard, boundary, task, error);
 }
 
 bool guard_arm(struct guard *guard, bool has_box, int exit_watch, struct error *error)

@@ -19,7 +19,8 @@ struct guard {
     bool is_of_copy, is_armed;
 };
 
-/* Has the workspace scanned, and waits for the report. Of the task, set `terms` and what is to be matched. */
+/* Has the workspace scanned, and waits for the report. Of the task, set `terms`, `separates_hard_links` and
+ * what is to be matched. */
 MUST_CHECK bool guard_scan(struct guard *guard, const struct boundary *boundary, struct watchdog_task task,
                            struct error *error);
 /* Before anything changes the workspace. `exit_watch` is a box's, or -1; after a kill, the search waits for

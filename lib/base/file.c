@@ -77,6 +77,33 @@ bool file_write_all(int fd, struct cursor content)
     return true;
 }
 
+/* Goes from one stretch of data to the next. A disk that knows no holes is read whole. */
+bool file_copy_sparse(int from, int to)
+{
+    char block[64 * 1024];
+    struct stat status;
+
+    if (fstat(from, &status) != 0)
+        return false;
+    for (off_t offset = 0; offset < status.st_size;) {
+        off_t data = lseek(from, offset, SEEK_DATA);
+
+        if (data < 0 && errno == ENXIO)
+            break;
+        offset = data < 0 ? offset : data;
+
+        ssize_t size = pread(from, block, sizeof block, offset);
+        if (size == 0)
+            break;
+        if (size < 0 || lseek(to, offset, SEEK_SET) < 0 || !file_write_all(to, (struct cursor){block, size}))
+            return false;
+        offset += size;
+        if (offset == status.st_size)
+            return true;
+    }
+    return ftruncate(to, status.st_size) == 0;
+}
+
 bool file_copy_all(int from, int to)
 {
     char buffer[READ_SIZE];

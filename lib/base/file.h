@@ -20,6 +20,8 @@ bool file_is_program(const char *path);
 bool file_write_all(int fd, struct cursor content);
 /* Passes on all that `from` gives until it ends, or fails with errno set. */
 bool file_copy_all(int from, int to);
+/* The same from a regular file to an empty one, where holes stay holes. */
+bool file_copy_sparse(int from, int to);
 
 /* Puts the whole content in place or changes nothing, even across a crash. Makes the folder. */
 MUST_CHECK bool file_replace(const char *path, struct cursor content, mode_t mode, struct error *error);

@@ -199,7 +199,8 @@ describe('in the box', { concurrency: 3 }, () => {
 
       await user.outside('pnpm add a');
       const mark = user.write('.local/share/pnpm/store/mark', '');
-      await user.inBox(`pnpm add b 2>&1; test ! -e ${mark}`);
+      await user.inBox(`echo // from the box >>node_modules/a/index.js; pnpm add b 2>&1; test ! -e ${mark}`);
+      assert.equal(await user.outside('grep -rl "from the box" ~/.local/share/pnpm/ || :'), '');
       assert.match(await user.outside(`pnpm add c; node -p 'require("a") + require("b") + require("c")'`), /^126$/m);
       assert.deepEqual(readdirSync(user.workspace).sort(), ['node_modules', 'package.json', 'pnpm-lock.yaml']);
     });

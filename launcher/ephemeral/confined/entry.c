@@ -62,33 +62,6 @@ bool entry_has_same_content(const char *a, const char *b, mode_t type)
     return is_same;
 }
 
-/* Goes from one stretch of data to the next. A disk that knows no holes is read whole. */
-static bool copy_bytes(int from, int to)
-{
-    char block[BLOCK_SIZE];
-    struct stat status;
-
-    if (fstat(from, &status) != 0)
-        return false;
-    for (off_t offset = 0; offset < status.st_size;) {
-        off_t data = lseek(from, offset, SEEK_DATA);
-
-        if (data < 0 && errno == ENXIO)
-            break;
-        offset = data < 0 ? offset : data;
-
-        ssize_t size = pread(from, block, sizeof block, offset);
-        if (size == 0)
-            break;
-        if (size < 0 || lseek(to, offset, SEEK_SET) < 0 || !file_write_all(to, (struct cursor){block, size}))
-            return false;
-        offset += size;
-        if (offset == status.st_size)
-            return true;
-    }
-    return ftruncate(to, status.st_size) == 0;
-}
-
 mode_t entry_safe_mode(mode_t mode)
 {
     if (S_ISLNK(mode))
@@ -100,7 +73,7 @@ static bool copy_file(const char *source, mode_t permissions, int folder, const 
 {
     int from = path_open(source);
     int to = from < 0 ? -1 : openat(folder, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-    bool copied = to >= 0 && copy_bytes(from, to) && fchmod(to, permissions) == 0;
+    bool copied = to >= 0 && file_copy_sparse(from, to) && fchmod(to, permissions) == 0;
 
     descriptor_close(&from);
     return to >= 0 && close(to) == 0 && copied;
