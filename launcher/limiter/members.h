@@ -40,7 +40,8 @@ bool member_is_live_command(const struct member_process *member);
 struct command_share {
     pid_t key; /* 0 if there is no command */
     uint64_t weight;
-    char name[sizeof((struct process_sample *)0)->name]; /* of its heaviest process, with harmless characters */
+    char name[sizeof((struct process_sample *)0)->name]; /* of its heaviest process, with harmless characters
+                                                          */
 };
 
 struct command_share members_find_greediest(const struct members *members,

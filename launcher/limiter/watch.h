@@ -4,8 +4,8 @@
 #include "launcher/limiter/disk_use.h"
 #include "launcher/limiter/members.h"
 
-/* For bytes that stay when their writer is ended. Past the limit only further growth counts, so that a command
- * can clean up. */
+/* For bytes that stay when their writer is ended. Past the limit only further growth counts, so that a
+ * command can clean up. */
 struct excess {
     uint64_t tolerated;
     unsigned strikes;

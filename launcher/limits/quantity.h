@@ -11,6 +11,7 @@ enum quantity {
 };
 
 /* Refuses what could be read in two ways. The error says how to write it. */
-MUST_CHECK bool quantity_parse(enum quantity kind, struct cursor written, uint64_t *value, struct error *error);
+MUST_CHECK bool quantity_parse(enum quantity kind, struct cursor written, uint64_t *value,
+                               struct error *error);
 /* In a form that quantity_parse() takes. A size is rounded. */
 void quantity_add(struct text *text, enum quantity kind, uint64_t value);
