@@ -34,9 +34,9 @@ END
 }
 
 # The two lanes run side by side. Tests that wait on sockets go in the first; the second fills their gaps.
-first_lane='unit e2e install egress toolchains'
-second_lane='format lint seatbelt macos portable tidy fuzz'
-if on_macos; then first_lane=${first_lane% toolchains} second_lane=; fi
+first_lane='unit e2e install egress toolchains seatbelt'
+second_lane='format lint macos portable tidy fuzz'
+if on_macos; then first_lane=${first_lane% toolchains seatbelt} second_lane=; fi
 
 builds=$(absolute "${AIRLOCK_BUILD:-build-tests}")
 cores=$(getconf _NPROCESSORS_ONLN)

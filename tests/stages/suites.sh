@@ -20,7 +20,7 @@ run_unit_tests() {
         --no-tests=error --timeout 120
 }
 
-# run_node_tests BUILD_NAME FILE...: leaves out NAME-linux.test.mjs on macOS. $machine is what to run them under.
+# run_node_tests BUILD_NAME FILE...: leaves out NAME-linux.test.mjs on macOS.
 run_node_tests() {
     bin=$builds/$1/bin
     shift
@@ -31,7 +31,7 @@ run_node_tests() {
         set -- "$@" "$file"
     done
     AIRLOCK_BIN=$bin DSH_AIRLOCK_ROOT=$tools/root PATH=$(node_folder "$tools/root"):$PATH \
-        "${machine:-tests/loopback-only.sh}" node --test --test-reporter=spec --test-concurrency="$cores" \
+        tests/loopback-only.sh node --test --test-reporter=spec --test-concurrency="$cores" \
         --test-timeout=600000 "$@"
 }
 
@@ -84,7 +84,7 @@ stage_portable() {
 
 # See tests/seatbelt/README.md.
 stage_seatbelt() {
-    target=stand-in machine=tests/seatbelt/mac.sh
+    target=stand-in
     build seatbelt --toolchain "$PWD/tests/seatbelt/toolchain.cmake" -DCMAKE_BUILD_TYPE=Debug -DAIRLOCK_TESTS=ON
     find "$builds/seatbelt" -name '*.gcda' -delete
     set --
@@ -94,13 +94,20 @@ stage_seatbelt() {
         # The proxy's own profile has a say in these.
         proxy-confinement.* | proxy-key-store.* | proxy-log.* | proxy-names.* | proxy-start.*) set -- "$@" "$file" ;;
         # These start no box.
-        allowlist-* | certificates.* | console-page.* | docs.* | dsh-plugins.* | proxy-* | report.*) ;;
-        # These take long, and ask nothing of the back end that homes, proof and the other web tests do not.
-        homes-web.* | proof-guards.* | web-chat.*) ;;
+        allowlist-* | ask-permission.* | bundle* | certificates.* | console-api.* | console-page.* | docs.*) ;;
+        dsh-plugins.* | dsh-review.* | proxy-* | reload.* | report*) ;;
+        # These take long, and ask nothing of the back end that the other tests of dsh and the proof do not.
+        dsh-providers.* | dsh-releases.* | dsh-search.* | dsh-waits.* | homes-web.* | model-hosts.*) ;;
+        proof-guards.* | search-results.* | web-chat.*) ;;
         *) set -- "$@" "$file" ;;
         esac
     done
-    run_node_tests seatbelt "$@" tests/seatbelt/*.test.mjs
+    # Each file has a pretend Mac of its own: there, all boxes share the machine's ports.
+    # shellcheck disable=SC2016 # the inner shell expands these
+    printf '%s\n' "$@" tests/seatbelt/*.test.mjs |
+        AIRLOCK_BIN=$builds/seatbelt/bin DSH_AIRLOCK_ROOT=$tools/root PATH=$(node_folder "$tools/root"):$PATH \
+            xargs -n 1 -P "$cores" sh -c 'said=$(tests/seatbelt/mac.sh node --test --test-reporter=spec \
+                --test-timeout=300000 "$0" 2>&1); status=$?; printf "%s\n%s\n" "$0" "$said"; exit $status'
     tests/seatbelt/coverage.sh "$builds/seatbelt"
 }
 

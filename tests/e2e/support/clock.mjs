@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 
 import { wholeFile } from './cleanup.mjs';
+import { ON_SEATBELT } from './platform.mjs';
 import { outputOf, run } from './programs.mjs';
 import { temporaryFolder } from './user.mjs';
 
@@ -43,6 +44,8 @@ export function createStoppedClock(t) {
   return clock;
 }
 
-/** For tests that run on macOS too. There the clock is the real one, and `advance` must be awaited. */
+/** For tests that run on macOS too. There, and under the stand-in, the clock is the real one, and `advance` must be awaited. */
 export const createStoppedClockIfPossible = (t) =>
-  CAN_SET_CLOCKS ? createStoppedClock(t) : { env: {}, advance: (milliseconds) => sleep(milliseconds) };
+  CAN_SET_CLOCKS && !ON_SEATBELT
+    ? createStoppedClock(t)
+    : { env: {}, advance: (milliseconds) => sleep(milliseconds) };
