@@ -145,8 +145,9 @@ static bool check_rules(struct builder *builder, struct error *error)
     const struct rights *resolved = &builder->resolved;
 
     plan_add_links(builder->plan, &builder->links);
-    for (const struct path_rule *rule = resolved->rules; rule && rule < resolved->rules + resolved->count;
-         rule++) {
+    for (size_t i = 0; i < resolved->count; i++) {
+        const struct path_rule *rule = &resolved->rules[i];
+
         if (!check_allowed(builder, rule, error) || !check_askable(builder, rule, error))
             return blame(rule, error);
         tell_if_missing(builder, rule);

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "launcher/git/tracked.h"
+#include "launcher/os/walk.h"
 #include "lib/base/file.h"
 #include "lib/base/memory.h"
 

@@ -56,7 +56,7 @@ static void add_table(struct text *out, const struct section *section)
     for (size_t i = 0; i < section->column_count; i++)
         text_add(out, section->columns[i].kind == COLUMN_NUMBER ? "|--:" : "|---");
     text_add(out, "|\n");
-    for (size_t i = 0; i < section->cells.count; i++) {
+    for (size_t i = 0; section->column_count && i < section->cells.count; i++) {
         size_t column = i % section->column_count;
 
         add_cell(out, section->cells.items[i], section->columns[column].kind);

@@ -48,7 +48,7 @@ static void add_grid(struct text *out, const struct section *section, const stru
 {
     int end = 0; /* of the column */
 
-    for (size_t i = 0; i < cells->count; i++) {
+    for (size_t i = 0; section->column_count && i < cells->count; i++) {
         size_t column = i % section->column_count;
         int padding = (int)(widths[column] - width_of(cursor_of(cells->items[i])));
         bool is_number = section->columns[column].kind == COLUMN_NUMBER;
@@ -94,7 +94,7 @@ static bool fit_columns(const struct strings *cells, size_t count, size_t widest
     size_t total = 2 * count, wider = 0;
 
     memset(widths, 0, COLUMN_LIMIT * sizeof *widths);
-    for (size_t i = 0; i < cells->count; i++) {
+    for (size_t i = 0; count && i < cells->count; i++) {
         size_t width = width_of(cursor_of(cells->items[i]));
 
         wider += width > widest;

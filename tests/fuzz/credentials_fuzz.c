@@ -19,7 +19,7 @@ static void remove_store(void)
 {
     char *keys = format_string("%s/keys", folder);
 
-    keystore_remove(&places, KEY_NAME, NULL);
+    BEST_EFFORT(keystore_remove(&places, KEY_NAME, NULL));
     rmdir(keys);
     rmdir(folder);
     free(keys);

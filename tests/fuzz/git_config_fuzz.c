@@ -9,7 +9,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct cursor content = {(const char *)data, size};
     struct text kept = {0};
 
-    git_policy_allows(cursor_of(""), content, &place, &kept, NULL);
+    BEST_EFFORT(git_policy_allows(cursor_of(""), content, &place, &kept, NULL));
     if (!git_policy_allows(cursor_of(""), text_cursor(&kept), &place, NULL, NULL))
         abort();
     free(git_policy_moved_remote(text_cursor(&kept), content));

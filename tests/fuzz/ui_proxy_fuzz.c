@@ -7,18 +7,18 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    static const struct entrance entrance = {"http://127.0.0.1:3080", "TOKEN", "TICKET", "session=COOKIE"};
+    static const struct origin_port port = {"http://127.0.0.1:3080", "TOKEN", "TICKET", "session=COOKIE"};
     struct cursor input = {(const char *)data, size};
     struct http_head head;
 
     if (http_parse_request(input, &head, NULL) == PARSE_DONE) {
-        bool has_token = cursor_contains(head.target, entrance.token);
+        bool has_token = cursor_contains(head.target, port.token);
 
-        if (admission_to_page(&entrance, &head) >= ADMIT_TO_PAGE && !has_token
-            && !cursor_contains(head.target, entrance.ticket))
+        if (admission_to_page(&port, &head) >= ADMIT_TO_PAGE && !has_token
+            && !cursor_contains(head.target, port.ticket))
             abort();
-        if (admission_to_dsh(&entrance, &head) >= ADMIT_TO_PAGE && !has_token
-            && !cursor_contains(input, entrance.cookie))
+        if (admission_to_dsh(&port, &head) >= ADMIT_TO_PAGE && !has_token
+            && !cursor_contains(input, port.cookie))
             abort();
     }
     if (http_parse_response(input, &head, NULL) == PARSE_DONE) {
