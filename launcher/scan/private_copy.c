@@ -84,7 +84,7 @@ bool private_copy_make(const char *path, const struct stat *file, const char *ea
     if (!is_replaced)
         unlinkat(folder, DRAFT, 0);
     if (is_unlocked)
-        fchmodat(folder, ".", status.st_mode & ALLPERMS, 0);
+        BEST_EFFORT(fchmodat(folder, ".", status.st_mode & ALLPERMS, 0));
     close(folder);
     errno = cause;
     return is_replaced;
