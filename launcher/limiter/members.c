@@ -151,9 +151,12 @@ bool member_is_live_command(const struct member_process *member)
     return member->role == MEMBER_COMMAND && !member->is_ended && !member->sample.is_dead;
 }
 
-/* The supervisors of dsh's commands share the broker's group, and nothing else. */
+/* The supervisors of dsh's commands share the broker's group, and nothing else. In a container the launcher's
+ * group may have no number. */
 static pid_t command_of(const struct members *members, const struct member_process *member)
 {
+    if (!member->sample.group)
+        return members->launcher;
     return member->sample.group == members->broker ? member->sample.pid : member->sample.group;
 }
 

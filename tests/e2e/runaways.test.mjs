@@ -10,7 +10,6 @@ import { idIn } from './support/ephemeral.mjs';
 import { assertRecord, logsIn, recordsWith } from './support/log.mjs';
 import { startHttpOrigin } from './support/origins.mjs';
 import { turnWithAnswers } from './support/permissions.mjs';
-import { ON_SEATBELT } from './support/platform.mjs';
 import { outputOf } from './support/programs.mjs';
 
 const limits = (...assignments) => ({ flags: assignments.flatMap((it) => ['--limit', it]) });
@@ -42,8 +41,7 @@ test('a command past a limit is ended, and the summary, the log and the report n
 
   savePermissions(user, 'limits: {memory: 100M, processes: 500, disk: 4 MB}');
   for (const [script, limit, options] of [
-    // On macOS an orphan goes to launchd, and counts as a command of its own.
-    [ON_SEATBELT ? `${hog(200)} & sleep 60` : `(${hog(200)} &); sleep 60`, 'memory=100M'],
+    [`(${hog(200)} &); sleep 60`, 'memory=100M'],
     [crowd(30), 'processes=20', limits('processes=20')],
     [WRITER, 'disk=4M'],
   ]) {
