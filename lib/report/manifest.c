@@ -8,6 +8,7 @@
 
 #include "lib/base/file.h"
 #include "lib/base/memory.h"
+#include "lib/base/suggestion.h"
 #include "lib/log/store.h"
 #include "lib/log/wording.h"
 
@@ -130,41 +131,88 @@ static bool has(const char *folder, const char *name)
     return exists;
 }
 
+static bool read_file(const char *folder, const char *name, struct text *content)
+{
+    char *path = format_string("%s/%s", folder, name);
+    bool is_read = file_read(path, LIST_LIMIT, content, NULL);
+
+    free(path);
+    return is_read;
+}
+
+static bool mentions_list(const char *folder, const char *name)
+{
+    struct text content = {0};
+    bool mentions = read_file(folder, name, &content) && cursor_contains(text_cursor(&content), SIGNATURE);
+
+    text_free(&content);
+    return mentions;
+}
+
 /* Whether it has, or has had, a list. */
 static bool is_listed(const char *folder)
 {
-    return has(folder, SIGNATURE)
+    return has(folder, SIGNATURE) || mentions_list(folder, "README.txt") || mentions_list(folder, "check.sh")
         || (has(folder, "public-key.pem") && (has(folder, LIST) || has(folder, "check.html")));
 }
 
-/* Logs that someone keeps beside their key, or beside a report, are none. Nor is a proof's folder. */
-static bool is_bundle(const char *folder)
+/* A page counts under any name, since a client would take it for the report. */
+static bool has_part_of_bundle(const char *folder)
+{
+    static const char *const parts[] = {"public-key.pem", "report.json", "check.sh", LIST, NULL};
+    struct strings names = {0};
+    bool has_part = is_listed(folder);
+
+    folder_list(folder, &names);
+    for (size_t i = 0; i < names.count; i++)
+        has_part |= cursor_is_among(cursor_of(names.items[i]), parts)
+            || cursor_contains_any_case(cursor_of(names.items[i]), ".htm");
+    strings_free(&names);
+    return has_part;
+}
+
+/* A log's start is signed, so a bundle's logs cannot be passed off as an earlier release's, or as a proof's.
+ */
+enum log_kind { LOG_EARLY = 1, LOG_NEEDS_LIST = 2, LOG_OF_PROOF = 4 };
+
+/* The set of the kinds in a folder. */
+static unsigned log_kinds(const char *folder)
+{
+    struct series series = {0};
+    unsigned kinds = 0;
+
+    BEST_EFFORT(series_add(&series, folder, NULL));
+    for (size_t i = 0; i < series.count; i++) {
+        const struct record *start = &series.files[i]->start;
+
+        kinds |= cursor_contains(start->workspace, "/dsh-airlock-proof-") ? LOG_OF_PROOF
+            : start->needs_manifest                                       ? LOG_NEEDS_LIST
+                                                                          : LOG_EARLY;
+    }
+    series_free(&series);
+    return kinds;
+}
+
+/* Earlier releases had a client name logs/, so that must pass for them. Logs that someone keeps beside their
+ * key, or beside a report, are no bundle either. */
+static bool needs_list(const char *folder, const char *logs)
 {
     int marks = has(folder, "public-key.pem") + has(folder, "report.html") + has(folder, "check.sh");
 
-    return is_listed(folder) || marks + has(folder, "logs") >= 3;
+    return is_listed(folder) || (marks >= 2 && log_kinds(logs) != LOG_EARLY);
 }
 
 char *manifest_find_bundle(const char *path)
 {
-    if (is_bundle(path))
+    if (has_part_of_bundle(path) && (is_listed(path) || has(path, "logs") || log_kinds(path) != LOG_OF_PROOF))
         return copy_string(path);
 
     char *real = realpath(path, NULL);
     char *parent = real && cursor_ends_with(cursor_of(real), "/logs") ? folder_of(real) : NULL;
-    if (parent && !is_bundle(parent))
+    if (parent && !needs_list(parent, real))
         replace_string(&parent, NULL);
     free(real);
     return parent;
-}
-
-static bool read_file(const char *folder, const char *name, struct text *content, struct error *error)
-{
-    char *path = format_string("%s/%s", folder, name);
-    bool is_read = file_read(path, LIST_LIMIT, content, error);
-
-    free(path);
-    return is_read;
 }
 
 static void read_line(struct manifest *manifest, struct cursor line)
@@ -188,8 +236,7 @@ static bool read_manifest(const char *folder, struct signer *signer, struct mani
                           struct error *flaw)
 {
     struct text signature = {0};
-    bool is_there =
-        read_file(folder, LIST, &manifest->content, NULL) && read_file(folder, SIGNATURE, &signature, NULL);
+    bool is_there = read_file(folder, LIST, &manifest->content) && read_file(folder, SIGNATURE, &signature);
     struct cursor rest = text_cursor(&manifest->content), line;
     bool is_signed = is_there && signer_has_signed(signer, rest, text_cursor(&signature));
 
@@ -243,13 +290,6 @@ static void check_runs(const struct manifest *manifest, const struct series *ser
 
 static void describe(struct text *verdict, const struct manifest *manifest)
 {
-    if (!manifest->content.size) {
-        text_add(
-            verdict,
-            "OK for each log, but no more: this bundle is from an earlier release, and has no signed list. A "
-            "removed log or an edited report would not show.");
-        return;
-    }
     text_add(verdict, "OK: nothing has changed since this key signed the bundle. It covers ");
     if (manifest->first_run != manifest->last_run)
         text_printf(verdict, "runs %" PRIu64 " to %" PRIu64, manifest->first_run, manifest->last_run);
@@ -262,9 +302,8 @@ static void describe(struct text *verdict, const struct manifest *manifest)
     text_add(verdict, ".");
 }
 
-static bool add_logs(const char *folder, struct series *series, struct error *error)
+static bool add_logs(const char *logs, struct series *series, struct error *error)
 {
-    char *logs = format_string("%s/logs", folder);
     struct strings paths = {0};
     bool done = true;
 
@@ -272,50 +311,55 @@ static bool add_logs(const char *folder, struct series *series, struct error *er
     for (size_t i = 0; done && i < paths.count; i++)
         done = series_add(series, paths.items[i], error);
     strings_free(&paths);
-    free(logs);
     return done;
 }
 
-/* A log's own signed start says so, or else removing the list would turn a bundle into one that never had it.
- */
-static bool needs_manifest(const char *folder, const struct series *series)
+/* Nothing holds without a list: a bundle that was cut down to early logs looks just like an early one. */
+static void explain_missing_list(const char *logs, struct bundle_findings *findings)
 {
-    for (size_t i = 0; i < series->count; i++)
-        if (series->files[i]->start.needs_manifest)
-            return true;
-    return is_listed(folder) || !series->count;
+    struct text hint = {0};
+
+    text_add(&hint, "to check only the logs, name them: ");
+    suggestion_add_word(&hint, logs);
+    text_add(&hint, "/*.jsonl");
+    strings_adopt(&findings->problems, text_release(&hint));
+    if (log_kinds(logs) == LOG_EARLY)
+        text_add(&findings->verdict,
+                 "UNSIGNED: each log verifies, but this bundle has no signed list, as in "
+                 "earlier releases. " MANIFEST_LACK);
 }
 
 bool manifest_check(const char *folder, struct signer *signer, struct series *series,
                     struct bundle_findings *findings, struct error *error)
 {
+    char *logs = has(folder, "logs") ? format_string("%s/logs", folder) : copy_string(folder);
     struct manifest manifest = {0};
     struct error flaw;
+    bool is_read = read_manifest(folder, signer, &manifest, &flaw);
 
-    if (!add_logs(folder, series, error))
-        return false;
-
-    bool is_needed = needs_manifest(folder, series);
-    bool is_read = is_needed && read_manifest(folder, signer, &manifest, &flaw);
     series->first_run = manifest.first_run;
     series->last_run = manifest.last_run;
 
-    bool done = series_verify(series, signer, NULL, NULL, error);
+    bool done = add_logs(logs, series, error) && series_verify(series, signer, NULL, NULL, error);
+    bool is_sealed = series_integrity(series) == INTEGRITY_SEALED;
     if (is_read) {
         check_files(folder, &manifest, &findings->problems);
         check_runs(&manifest, series, &findings->problems);
-    } else if (is_needed) {
+    } else {
         strings_add(&findings->problems, flaw.text);
+        if (is_sealed && series->count && !is_listed(folder))
+            explain_missing_list(logs, findings);
     }
-    findings->holds = !findings->problems.count && series_integrity(series) == INTEGRITY_SEALED;
+    findings->holds = !findings->problems.count && is_sealed;
     if (findings->holds)
         describe(&findings->verdict, &manifest);
-    else
+    else if (!findings->verdict.size)
         text_add(&findings->verdict, "FAILED: do not rely on this bundle. The lines above say why.");
     text_free(&manifest.content);
     strings_free(&manifest.missing);
     strings_free(&manifest.names);
     table_free(&manifest.hashes, NULL);
+    free(logs);
     return done;
 }
 

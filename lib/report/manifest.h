@@ -8,13 +8,17 @@
 MUST_CHECK bool manifest_write(const char *folder, const struct series *series, struct signer *signer,
                                struct error *error);
 
-/* The bundle that `path` is, or whose logs/ it is. Allocated, or NULL. */
+/* What goes unchecked where there is no list. */
+#define MANIFEST_LACK "A removed log or an edited report would not show."
+
+/* The folder that must have a list for `path` to pass, or NULL. Allocated. That is `path` if it holds any
+ * part of a bundle but logs, unless it is a proof's; or else the bundle whose logs/ it is. */
 char *manifest_find_bundle(const char *path);
 
 /* The zero value is ready. The text may be hostile. */
 struct bundle_findings {
     struct strings problems; /* beside those of single logs */
-    struct text verdict;     /* one line, which starts with "OK" or "FAILED" */
+    struct text verdict;     /* one line, which starts with "OK", "FAILED" or "UNSIGNED" */
     bool holds;
 };
 

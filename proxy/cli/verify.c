@@ -1,6 +1,6 @@
 #include <stdlib.h>
+#include <sys/stat.h>
 
-#include "lib/base/file.h"
 #include "lib/log/store.h"
 #include "lib/log/wording.h"
 #include "lib/report/manifest.h"
@@ -72,23 +72,15 @@ static int verify_bundle(const char *folder, struct signer *signer, struct serie
     return !is_read ? exit_with(&error) : findings.holds ? EXIT_HOLDS : EXIT_DOES_NOT_HOLD;
 }
 
-/* Or else a bundle could be taken apart, and its logs would seem to vouch for a forged report. */
-static void note_unchecked_page(const char *folder)
+/* A folder could be taken for more than its logs. */
+static bool names_folder(const struct strings *paths)
 {
-    struct strings names = {0};
-    struct text line = {0};
+    struct stat status;
 
-    folder_list(folder, &names);
-    for (size_t i = 0; !line.size && i < names.count; i++)
-        if (cursor_contains_any_case(cursor_of(names.items[i]), ".htm"))
-            text_printf(
-                &line,
-                "%s is not a bundle, so only its logs were checked. A removed log or an edited %s would "
-                "not show.",
-                folder, names.items[i]);
-    if (line.size)
-        print_line(&line);
-    strings_free(&names);
+    for (size_t i = 0; i < paths->count; i++)
+        if (stat(paths->items[i], &status) == 0 && S_ISDIR(status.st_mode))
+            return true;
+    return false;
 }
 
 static int verify_logs(const struct strings *paths, const struct places *places, struct signer *signer,
@@ -99,8 +91,8 @@ static int verify_logs(const struct strings *paths, const struct places *places,
     if (!gather(series, paths, places, &error) || !series_verify(series, signer, NULL, NULL, &error))
         return exit_with(&error);
     print_findings(series);
-    for (size_t i = 0; i < paths->count; i++)
-        note_unchecked_page(paths->items[i]);
+    if (names_folder(paths))
+        puts("Only logs were checked. " MANIFEST_LACK);
     return series_integrity(series) == INTEGRITY_SEALED ? EXIT_HOLDS : EXIT_DOES_NOT_HOLD;
 }
 
@@ -114,9 +106,18 @@ static int run(const struct arguments *arguments, const struct places *places)
     if (!store_read_signer(places, arguments_get(arguments, "--key"), &signer, &error))
         return exit_with(&error);
 
-    char *bundle = paths->count == 1 ? manifest_find_bundle(paths->items[0]) : NULL;
-    int status =
-        bundle ? verify_bundle(bundle, signer, &series) : verify_logs(paths, places, signer, &series);
+    char *bundle = NULL;
+    for (size_t i = 0; !bundle && i < paths->count; i++)
+        bundle = manifest_find_bundle(paths->items[i]);
+
+    int status;
+    if (bundle && paths->count > 1) {
+        fail(&error, "%s is a bundle, or holds a part of one; check it alone", bundle);
+        status = exit_with(&error);
+    } else {
+        status =
+            bundle ? verify_bundle(bundle, signer, &series) : verify_logs(paths, places, signer, &series);
+    }
     free(bundle);
     series_free(&series);
     signer_free(signer);

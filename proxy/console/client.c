@@ -121,14 +121,17 @@ static void spend_ticket(struct client *client)
     console->ticket = NULL;
 }
 
-/* The page shows what follows the colon. */
+/* The page shows what follows the colon. Anyone may get this, so it names no project: the command then lists
+ * the consoles of all. */
 static void refuse_token(struct client *client)
 {
-    struct error error;
+    struct suggestion_scope scope = {.is_standalone = suggestion_default_scope.is_standalone};
+    struct text message = {0};
 
-    fail(&error, "the token is missing or wrong; for the sign-in URL, run: %s",
-         suggest("console", NULL, NULL).text);
-    client_refuse(client, 401, error.text);
+    text_add(&message, "the token is missing or wrong; for the sign-in URL, run: ");
+    suggestion_add(&message, &scope, "console", NULL, NULL);
+    client_refuse(client, 401, text_string(&message));
+    text_free(&message);
 }
 
 static void on_request(void *owner, struct http_head *request)

@@ -11,12 +11,17 @@ import { wholeFile } from './support/cleanup.mjs';
 import { createConsultant, visit } from './support/consultant.mjs';
 import { outputOf } from './support/programs.mjs';
 import { startProxy } from './support/proxy.mjs';
-import { createKey } from './support/sealed-log.mjs';
+import { createKey, sealedLog } from './support/sealed-log.mjs';
 import { createUser, temporaryFolder } from './support/user.mjs';
 import { waitFor } from './support/wait.mjs';
 
 const FAILED = 'FAILED: do not rely on this bundle. The lines above say why.';
 const OK = 'OK: nothing has changed since this key signed the bundle. It covers';
+const LACK = 'A removed log or an edited report would not show.';
+const LOGS_ONLY = `Only logs were checked. ${LACK}`;
+const UNSIGNED = `UNSIGNED: each log verifies, but this bundle has no signed list, as in earlier releases. ${LACK}`;
+const LONGEST_SIGNATURE = 72;
+const STORED = join(import.meta.dirname, 'stored');
 const RUNS = { 1: visit('allow', 'a.test'), 2: visit('trap', 'api.deepseek.com', { reason: 'deepseek' }), 3: [] };
 
 const sha256 = (bytes) => createHash('sha256').update(bytes).digest('hex');
@@ -91,6 +96,14 @@ const CHANGES = {
   'the report is edited': [({ at }) => appendFileSync(at('report.html'), ' '), /report.html: it was changed/],
   'a second report is added': [({ write }) => write('report 2.html', ''), /report 2.html: it was added/],
   'the list is edited': [({ at }) => appendFileSync(at('manifest.txt'), '# missing: run 2\n'), /manifest.txt: it was changed/],
+  'its signature is added to': [
+    (it) => {
+      do it.signAgain();
+      while (readFileSync(it.at('manifest.sig')).length < LONGEST_SIGNATURE);
+      appendFileSync(it.at('manifest.sig'), 'x');
+    },
+    /manifest.txt: it was changed/,
+  ],
   'it is made to look like an earlier release\'s': [
     ({ remove }) => remove('manifest.txt', 'manifest.sig', 'check.html', logName(2)),
     /manifest.txt: it or its signature is missing/,
@@ -131,12 +144,38 @@ test('verify on the logs of a bundle checks the whole bundle, and on logs beside
   assert.doesNotMatch(outputOf(await verify()), /OK/);
 });
 
-test('verify says that it does not vouch for a report beside the logs of a bundle that was taken apart', async (t) => {
-  const { folder, at, remove } = copyOf(t);
-  copyFileSync(at(logName(1)), at('1.jsonl'));
-  remove('manifest.txt', 'manifest.sig', 'check.html', 'check.sh', 'logs');
-  const printed = outputOf(await client.proxy(['verify', '--key', 'public-key.pem', '.'], { cwd: folder }));
-  assert.match(printed, /\n\. is not a bundle, so only its logs were checked\. .* an edited report\.html would not show\.\n$/);
+test('verify passes nothing that is left of a bundle but bare logs, and says so of those', async (t) => {
+  const key = client.write('sender.pem', sender.key.publicPem);
+  for (const kept of [...readdirSync(original).filter((name) => name !== 'logs'), 'Summary.HTM', null]) {
+    const { folder, at, write, remove } = copyOf(t);
+    remove(...readdirSync(folder).filter((name) => name !== kept));
+    if (kept === 'Summary.HTM') write(kept, 'Nothing reached DeepSeek.');
+    copyFileSync(join(original, logName(1)), at('1.jsonl'));
+    const { status, stdout } = await client.proxy(['verify', '--key', key, folder]);
+    assert.deepEqual([kept, status, stdout.trim().split('\n').at(-1)], [kept, ...(kept ? [1, FAILED] : [0, LOGS_ONLY])]);
+  }
+  const several = await client.proxy(['verify', '--key', key, join(original, logName(1)), original]);
+  assert.deepEqual([several.status, several.stdout], [2, '']);
+});
+
+test("a bundle that is cut down to an earlier release's logs does not pass", async (t) => {
+  const { user, key, logOf } = createConsultant(t, RUNS);
+  const start = { event: 'start', version: 1, run: 1, part: 1, project: 'acme' };
+  writeFileSync(logOf(1), sealedLog([start, { event: 'stop' }], key));
+  const whole = await bundleOf(user, '--project', 'acme');
+  const verify = async (cwd, path) => {
+    const { status, stdout } = await client.proxy(['verify', '--key', 'public-key.pem', path], { cwd });
+    return [status, stdout.trim().split('\n').at(-1)];
+  };
+  assert.deepEqual(await verify(whole, '.'), [0, `${OK} runs 1 to 3 of the project acme.`]);
+
+  for (const kept of ['README.txt', 'check.sh', null]) {
+    const { folder, at, remove } = copyOf(t, whole);
+    remove('manifest.txt', 'manifest.sig', 'check.html', logName(2), logName(3));
+    for (const name of ['README.txt', 'check.sh']) if (name !== kept) copyFileSync(join(STORED, 'bundle-0.1.0', name), at(name));
+    assert.deepEqual(await verify(folder, '.'), [1, kept ? FAILED : UNSIGNED]);
+    assert.deepEqual(await verify(folder, 'logs'), kept ? [1, FAILED] : [0, LOGS_ONLY]);
+  }
 });
 
 test('a bundle that someone else has signed fails against the fingerprint', async (t) => {
@@ -188,10 +227,11 @@ test('a real run in two parts holds, and not without either of them', async (t) 
 });
 
 for (const name of ['bundle-0.1.0', 'bundle-without-manifest']) {
-  test(`the stored ${name} still verifies, and its logs are read as they were meant`, async () => {
-    const cwd = join(import.meta.dirname, 'stored', name);
+  test(`the stored ${name} still verifies as its README says, and its logs are read as they were meant`, async () => {
+    const cwd = join(STORED, name);
     const run = async (...args) => outputOf(await client.proxy([...args, '--key', 'public-key.pem'], { cwd }));
-    for (const path of ['.', 'logs']) assert.match(await run('verify', path), /\nOK for each log, but no more: .*no signed list.*\n$/);
+    assert.ok((await run('verify', 'logs')).endsWith(`records\n${LOGS_ONLY}\n`));
+    outputOf(await client.run('sh', ['check.sh'], { cwd }));
     assert.match(await run('verify', logName(1)), /^logs\/run-000001.jsonl: intact and sealed, 14 records\n$/);
     assert.match(await run('report', logName(1)), /^Nothing reached DeepSeek\. 3 attempts were stopped on this machine\./);
     assert.match(await run('report', 'logs'), /^Uncertain: 1 request to site\.test asked for a DeepSeek model/);

@@ -120,7 +120,9 @@ test("suggested commands name the run's project and allowlist", async (t) => {
   assert.match(refused[0].command, RegExp(`^dsh-airlock allow a.test ${scope}`));
   assert.match(review, RegExp(`^dsh-airlock review ${scope}`));
   assert.match((await api.edit('allow', 'no.test')).error.message, RegExp(`dsh-airlock remove no.test ${scope}`));
-  assert.match(await (await fetch(`${api.origin}/api/state`)).text(), /run: dsh-airlock console --project acme"/);
+  // But a stranger learns neither, and the command that they are given finds this run all the same.
+  assert.match(await (await fetch(`${api.origin}/api/state`)).text(), /run: dsh-airlock console"/);
+  assert.equal((await findConsole(user)).url, api.url);
 
   const said = async (program, words) => (await user[program]([...words, '--project', 'acme'])).stderr.trim();
   assert.match(await said('proxy', ['key', 'remove', 'NO_KEY']), /key list --project acme shows/);

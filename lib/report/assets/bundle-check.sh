@@ -30,6 +30,7 @@ sub finish {
 sub content { local $/; open(my $in, '<:raw', $_[0]) or return; <$in> }
 sub put { open(my $out, '>:raw', "$scratch/$_[0]") or die "$!\n"; print $out $_[1] }
 sub is_signed {
+    length $_[1] == 2 + ord substr $_[1], 1 or return; # openssl passes over what follows a signature
     put('message', $_[0]);
     put('signature', $_[1]);
     local $ENV{SCRATCH} = $scratch;
