@@ -43,7 +43,7 @@ static void add_row(struct text *line, const struct tally_row *row)
         text_add(&notes, " had been sent");
     }
     text_add(line, line->size ? ", " : "");
-    wording_add_target(line, cursor_of(row->host), row->port);
+    wording_add_host(line, row);
     if (notes.size)
         text_printf(line, " (%s)", text_string(&notes));
     text_free(&notes);
@@ -151,7 +151,7 @@ static void add_other_remedies(struct text *text, const struct tally *tally)
             strings_contain(&reasons, reason) ? REMEDY_NONE : remedy_add(&cure, &attempt, &scope);
 
         if (remedy == REMEDY_ADVICE && !remedy_is_for_listening(&attempt)) {
-            wording_add_target(&line, cursor_of(row->host), row->port);
+            wording_add_host(&line, row);
             text_add(&line, ": ");
         }
         if (remedy == REMEDY_ADVICE || remedy == REMEDY_COMMAND) {
@@ -167,13 +167,16 @@ static void add_other_remedies(struct text *text, const struct tally *tally)
 void summary_add_tally(struct text *text, const struct tally *tally, const char *shown_path)
 {
     static const enum outcome shown[] = {OUTCOME_ALLOWED, OUTCOME_REFUSED, OUTCOME_TRAPPED, OUTCOME_DIRECT};
+    const struct tally_total *totals = tally->totals;
     struct text line = {0};
 
-    wording_add_count(text, tally->totals[OUTCOME_ALLOWED].hosts, "host");
+    text_add(text, totals[OUTCOME_ALLOWED].unnamed ? "at least " : "");
+    wording_add_count(text, totals[OUTCOME_ALLOWED].hosts, "host");
     text_add(text, " allowed, ");
-    wording_add_number(text, tally->totals[OUTCOME_REFUSED].hosts + tally->totals[OUTCOME_DIRECT].hosts);
-    text_add(text, " refused, ");
-    wording_add_number(text, tally->totals[OUTCOME_TRAPPED].hosts);
+    text_add(text, totals[OUTCOME_REFUSED].unnamed || totals[OUTCOME_DIRECT].unnamed ? "at least " : "");
+    wording_add_number(text, totals[OUTCOME_REFUSED].hosts + totals[OUTCOME_DIRECT].hosts);
+    text_add(text, totals[OUTCOME_TRAPPED].unnamed ? " refused, at least " : " refused, ");
+    wording_add_number(text, totals[OUTCOME_TRAPPED].hosts);
     text_add(text, " trapped\n");
     for (size_t i = 0; i < COUNT_OF(shown); i++)
         add_hosts(text, tally, shown[i]);

@@ -8,6 +8,8 @@
 
 /* More connections than a proxy can hold open at once, so only a log without `close` records gets there. */
 enum { OPEN_LIMIT = 1 << 17 };
+/* More than a log's quota lets a run name. Past it, a lookup and its connection may count as two. */
+enum { LOOKED_UP_LIMIT = 1 << 16 };
 enum { NAMES_LIMIT = 20 };
 
 const char *outcome_name(enum outcome outcome)
@@ -26,32 +28,66 @@ enum outcome outcome_of(enum record_event event, enum verdict verdict)
                                     : OUTCOME_REFUSED;
 }
 
+static struct cursor make_key(struct tally *tally, const uint32_t numbers[4], struct cursor first,
+                              struct cursor second)
+{
+    text_resize(&tally->key, 0);
+    text_add_bytes(&tally->key, (struct cursor){(const char *)numbers, 4 * sizeof *numbers});
+    text_add_bytes(&tally->key, first);
+    text_add_bytes(&tally->key, second);
+    return text_cursor(&tally->key);
+}
+
+static struct tally_row *add_row(struct tally *tally, struct cursor key, enum outcome outcome,
+                                 struct cursor reason, const struct record *record)
+{
+    struct tally_row *row = allocate(sizeof *row);
+
+    *row = (struct tally_row){outcome,
+                              cursor_copy(record->host),
+                              record->port,
+                              cursor_copy(reason),
+                              cursor_copy(record->rule),
+                              cursor_copy(record->detail),
+                              cursor_copy(record->protocol)};
+    row->is_deepseek = outcome == OUTCOME_TRAPPED && reason_named(row->reason) == REASON_DEEPSEEK;
+    tally->arrivals = grow_array(tally->arrivals, tally->by_key.count, sizeof(void *));
+    tally->arrivals[tally->by_key.count] = row;
+    table_put(&tally->by_key, key, row);
+    return row;
+}
+
+/* The box chooses no reason, so these rows are few. */
+static struct tally_row *rest_row_for(struct tally *tally, enum outcome outcome, struct cursor reason)
+{
+    struct cursor key = make_key(tally, (uint32_t[]){outcome, UINT32_MAX, 0, 0}, reason, cursor_of(""));
+    struct tally_row *row = table_get(&tally->by_key, key);
+
+    row = row ? row : add_row(tally, key, outcome, reason, &(struct record){0});
+    row->is_rest = true;
+    return row;
+}
+
 static struct tally_row *row_for(struct tally *tally, enum outcome outcome, const struct record *record)
 {
     bool has_reason = outcome != OUTCOME_ALLOWED && outcome != OUTCOME_LOOKED_UP;
+    bool is_trapped = outcome == OUTCOME_TRAPPED;
     struct cursor reason = has_reason ? record->reason : cursor_of("");
-    uint32_t numbers[] = {outcome, record->port, reason.size,
-                          outcome == OUTCOME_TRAPPED && record->protocol.size};
+    struct cursor key =
+        make_key(tally, (uint32_t[]){outcome, record->port, reason.size, is_trapped && record->protocol.size},
+                 reason, record->host);
+    struct tally_row *row = table_get(&tally->by_key, key);
 
-    text_resize(&tally->key, 0);
-    text_add_bytes(&tally->key, (struct cursor){(char *)numbers, sizeof numbers});
-    text_add_bytes(&tally->key, reason);
-    text_add_bytes(&tally->key, record->host);
+    if (row)
+        return row;
 
-    struct tally_row *row = table_get(&tally->by_key, text_cursor(&tally->key));
-    if (!row) {
-        row = allocate(sizeof *row);
-        *row = (struct tally_row){outcome,
-                                  cursor_copy(record->host),
-                                  record->port,
-                                  cursor_copy(reason),
-                                  cursor_copy(record->rule),
-                                  cursor_copy(record->detail),
-                                  cursor_copy(record->protocol)};
-        row->is_deepseek = outcome == OUTCOME_TRAPPED && reason_named(row->reason) == REASON_DEEPSEEK;
-        table_put(&tally->by_key, text_cursor(&tally->key), row);
-    }
-    return row;
+    size_t *named =
+        &tally->named_rows[is_trapped && cursor_equals(reason, reason_name(REASON_DEEPSEEK)) ? OUTCOMES
+                                                                                             : outcome];
+    if (*named == TALLY_ROW_LIMIT)
+        return rest_row_for(tally, outcome, reason);
+    ++*named;
+    return add_row(tally, key, outcome, reason, record);
 }
 
 /* A negative count takes attempts back. */
@@ -85,29 +121,29 @@ static struct tally_row *trap_row_for(struct tally *tally, const struct record *
     return row_for(tally, OUTCOME_TRAPPED, &trapped);
 }
 
+static struct cursor lookup_key(struct tally *tally, const struct record *record)
+{
+    return make_key(tally, (uint32_t[4]){source_named(record->source)}, record->host, cursor_of(""));
+}
+
 /* A program asks for a name twice or more, and then connects. All of that is one attempt. */
 static void add_lookup(struct tally *tally, const struct record *record)
 {
     struct tally_row *trap = trap_row_for(tally, record);
 
     count_attempts(tally, row_for(tally, OUTCOME_LOOKED_UP, record), record, 1);
-    if (trap && trap->looked_up_in != tally->runs + 1) {
-        trap->looked_up_in = tally->runs + 1;
+    if (tally->looked_up.count >= LOOKED_UP_LIMIT)
+        table_free(&tally->looked_up, NULL);
+    if (trap && !table_put(&tally->looked_up, lookup_key(tally, record), trap))
         count_attempts(tally, trap, record, 1);
-    }
 }
 
-static void take_lookup_back(struct tally *tally, const struct tally_row *trap, const struct record *record)
+static void take_lookup_back(struct tally *tally, const struct record *record)
 {
-    struct tally_row *row =
-        row_for(tally, OUTCOME_TRAPPED,
-                &(struct record){
-                    .host = record->host, .reason = cursor_of(trap->reason), .rule = cursor_of(trap->rule)});
+    struct tally_row *row = table_remove(&tally->looked_up, lookup_key(tally, record));
 
-    if (row->looked_up_in == tally->runs + 1 && row->by_source[source_named(record->source)]) {
-        row->looked_up_in = 0;
+    if (row)
         count_attempts(tally, row, record, -1);
-    }
 }
 
 static void add_direct(struct tally *tally, const struct record *record)
@@ -115,8 +151,16 @@ static void add_direct(struct tally *tally, const struct record *record)
     struct tally_row *trap = trap_row_for(tally, record);
 
     if (trap)
-        take_lookup_back(tally, trap, record);
+        take_lookup_back(tally, record);
     count_attempts(tally, trap ? trap : row_for(tally, OUTCOME_DIRECT, record), record, 1);
+}
+
+static void free_connection(void *value)
+{
+    struct tally_connection *connection = value;
+
+    free(connection->host);
+    free(connection);
 }
 
 static struct cursor id_of(const struct record *record)
@@ -128,6 +172,7 @@ static struct cursor id_of(const struct record *record)
 static void move(struct tally *tally, struct tally_connection *connection, struct tally_row *row,
                  const struct record *record)
 {
+    replace_string(&connection->host, row->is_rest ? cursor_copy(record->host) : NULL);
     if (connection->row == row)
         return;
     if (connection->row) {
@@ -163,7 +208,7 @@ static void add_connect(struct tally *tally, const struct record *record)
     struct tally_row *row = row_for(tally, outcome_of(record->event, record->verdict), record);
 
     if (tally->by_id.count >= OPEN_LIMIT)
-        table_free(&tally->by_id, free);
+        table_free(&tally->by_id, free_connection);
 
     void **place = table_place(&tally->by_id, id_of(record));
     bool is_new = !*place;
@@ -174,10 +219,10 @@ static void add_connect(struct tally *tally, const struct record *record)
     if (is_new && record->continues && record->continues == tally->last_closed.id)
         add_continuation(tally, connection, row, record);
     else if (is_new && row->outcome == OUTCOME_TRAPPED && record->via.size && !record->asked.size)
-        take_lookup_back(tally, row, record);
+        take_lookup_back(tally, record);
     move(tally, connection, row, record);
     if (!record->host.size) /* no `close` follows */
-        free(table_remove(&tally->by_id, id_of(record)));
+        free_connection(table_remove(&tally->by_id, id_of(record)));
 }
 
 static void add_name(struct strings *names, struct cursor name)
@@ -225,7 +270,7 @@ static void add_request(struct tally *tally, const struct record *record)
 
     note_contents(tally, record);
     if (connection && connection->row->outcome == outcome
-        && cursor_equals(record->host, connection->row->host)) {
+        && cursor_equals(record->host, connection->host ? connection->host : connection->row->host)) {
         connection->row->requests += !record->amends;
         connection->has_passed |= outcome == OUTCOME_ALLOWED;
         return;
@@ -271,7 +316,8 @@ static void add_close(struct tally *tally, const struct record *record)
     tally->last_closed = *connection;
     tally->last_closed.id = record->id;
     tally->last_closed.sent = record->sent;
-    free(connection);
+    tally->last_closed.host = NULL;
+    free_connection(connection);
 }
 
 /* `sign` is -1 to take the record back. */
@@ -333,11 +379,11 @@ static void add_start(struct tally *tally, const struct record *record)
     replace(&tally->allowlist, record->allowlist);
     if (record->part > 1)
         return;
-    tally->runs++;
+    table_free(&tally->looked_up, NULL);
     tally->is_early = !record->needs_manifest;
     tally->with_local_servers += record->local_servers;
     tally->last_closed = (struct tally_connection){0};
-    table_free(&tally->by_id, free);
+    table_free(&tally->by_id, free_connection);
 }
 
 void tally_add(struct tally *tally, const struct record *record)
@@ -440,7 +486,9 @@ void tally_finish(struct tally *tally)
             continue;
         tally->rows[tally->row_count++] = row;
         add_to_figures(&tally->figures, row);
-        total->hosts += row->attempts && !table_put(&hosts[row->outcome], cursor_of(row->host), row);
+        total->unnamed += row->is_rest ? row->attempts : 0;
+        total->hosts +=
+            row->attempts && !row->is_rest && !table_put(&hosts[row->outcome], cursor_of(row->host), row);
         total->attempts += row->attempts;
         total->sent += row->sent;
         total->received += row->received;
@@ -478,7 +526,8 @@ static void free_row(void *value)
 void tally_free(struct tally *tally)
 {
     table_free(&tally->by_key, free_row);
-    table_free(&tally->by_id, free);
+    table_free(&tally->by_id, free_connection);
+    table_free(&tally->looked_up, NULL);
     spending_free(&tally->spending);
     policy_free(tally->built_in);
     text_free(&tally->key);
@@ -488,6 +537,7 @@ void tally_free(struct tally *tally)
     free(tally->project);
     free(tally->allowlist);
     free(tally->rows);
+    free(tally->arrivals);
     *tally = (struct tally){0};
 }
 

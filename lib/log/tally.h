@@ -1,4 +1,4 @@
-/* Sums records up by host, in memory that grows with hosts and not with records. The summary, the console and
+/* Sums records up by host, in bounded memory. The summary, the console and
  * every report take their figures from here. docs/reports.md says what is counted. */
 #pragma once
 
@@ -18,6 +18,10 @@ enum outcome {
     OUTCOMES
 };
 
+/* Rows with a host, for each outcome. DeepSeek's have as many again, so that nothing else takes their room.
+ */
+enum { TALLY_ROW_LIMIT = 20000 };
+
 /* One outcome for one host and port, and one reason. The strings may be hostile, and are never NULL. */
 struct tally_row {
     enum outcome outcome;
@@ -32,7 +36,8 @@ struct tally_row {
     uint64_t cut, sent_first;    /* attempts that were stopped only after data had left, and its bytes */
     uint64_t by_source[SOURCES]; /* the attempts again */
     bool is_deepseek;            /* it is trapped as DeepSeek's, and not by a rule of the user's */
-    uint64_t looked_up_in;       /* the run in which a lookup of a trapped name awaits its connection */
+    bool
+        is_rest; /* it has no host, and counts for all that came past the limit with its outcome and reason */
 };
 
 /* What every view shows first. Each attempt is in exactly one of the first four. */
@@ -49,6 +54,7 @@ struct tally_figures {
 /* What the tally keeps of a connection until it closes. */
 struct tally_connection {
     uint64_t id, sent;
+    char *host;                /* where its row has none */
     struct tally_row *row;     /* where it counts */
     struct tally_row *allowed; /* where its bytes count, or NULL */
     struct tally_row *cut;     /* the refusal that stopped a request of which a part had left, or NULL */
@@ -63,6 +69,8 @@ struct tally {
     size_t row_count;
     struct tally_total {
         uint64_t hosts, attempts, sent, received;
+        uint64_t
+            unnamed; /* attempts past the limit of rows; `hosts` is then only the least that there were */
     } totals[OUTCOMES];
     struct tally_figures figures;
 
@@ -90,9 +98,11 @@ struct tally {
     uint64_t with_local_servers; /* runs */
     bool is_sealed;              /* the last record is a `stop`; its signature is not checked here */
 
+    struct tally_row **arrivals;     /* all `by_key.count` rows, in the order of their first records */
+    size_t named_rows[OUTCOMES + 1]; /* the last are DeepSeek's */
     struct table by_key, by_id;
+    struct table looked_up; /* the rows of trapped names whose lookup, in this run, awaits its connection */
     struct tally_connection last_closed;
-    uint64_t runs;
     bool is_early;           /* the run's release may not have known `may_reach_deepseek` */
     struct policy *built_in; /* loaded when it is first needed */
     struct text key, unwritten;

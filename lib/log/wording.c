@@ -63,6 +63,11 @@ void wording_add_target(struct text *text, struct cursor host, uint64_t port)
         text_printf(text, ":%" PRIu64, port);
 }
 
+void wording_add_host(struct text *text, const struct tally_row *row)
+{
+    wording_add_target(text, cursor_of(row->is_rest ? "(other hosts)" : row->host), row->port);
+}
+
 void wording_add_list(struct text *text, const struct strings *items)
 {
     for (size_t i = 0; i < items->count; i++) {

@@ -13,6 +13,8 @@ void wording_add_number(struct text *text, uint64_t number);
 void wording_add_count(struct text *text, uint64_t count, const char *noun);
 /* HOST, with :PORT unless it is 443 or 0. */
 void wording_add_target(struct text *text, struct cursor host, uint64_t port);
+/* The same for a row, or "(other hosts)". */
+void wording_add_host(struct text *text, const struct tally_row *row);
 /* "a, b, c" */
 void wording_add_list(struct text *text, const struct strings *items);
 /* "2027-01-01 09:30:00", from a record's time. */

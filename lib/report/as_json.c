@@ -78,6 +78,7 @@ static void put_totals(cJSON *object, const struct tally *tally)
 
         put_number(total, "hosts", tally->totals[outcome].hosts);
         put_number(total, "attempts", tally->totals[outcome].attempts);
+        put_number(total, "unnamed", tally->totals[outcome].unnamed);
         put_number(total, "sent", tally->totals[outcome].sent);
         put_number(total, "received", tally->totals[outcome].received);
     }

@@ -16,7 +16,7 @@ static void add_host(struct text *html, const struct tally_row *row, uint64_t mo
 {
     struct text name = {0};
 
-    wording_add_target(&name, cursor_of(row->host), row->port);
+    wording_add_host(&name, row);
     text_add(html, "<li><code>");
     text_add_markup(html, text_cursor(&name));
     text_printf(html, "</code><div><i class=\"allowed\" style=\"width:%.1f%%\"></i>",

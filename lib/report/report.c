@@ -129,6 +129,7 @@ static void add_warnings(struct report *report)
 {
     struct text gaps = {0}, doubt = {0};
     bool has_company_proxy = false;
+    uint64_t unnamed = 0;
 
     add_file_warnings(report, INTEGRITY_BROKEN);
     add_file_warnings(report, INTEGRITY_UNSEALED);
@@ -143,6 +144,11 @@ static void add_warnings(struct report *report)
     add_count_warning(report, report->tally.omitted, "record",
                       " of stopped attempts and lookups could only be counted, without detail: too many came "
                       "at once, or the disk was full.");
+    for (size_t outcome = 0; outcome < OUTCOMES; outcome++)
+        unnamed += report->tally.totals[outcome].unnamed;
+    add_count_warning(report, unnamed, "attempt",
+                      " came after more hosts than a report can list. The counts are whole, and the tables "
+                      "have them under \"(other hosts)\". The logs name the hosts.");
     add_count_warning(
         report, report->tally.unwatched, "run",
         " could not read what the sandbox of macOS blocked, which takes an administrator's account. Attempts "
@@ -199,6 +205,7 @@ static void describe_traffic(struct report *report)
         return;
     }
     add_attempts(text, figures->allowed, "connection", "allowed, to ");
+    text_add(text, report->tally.totals[OUTCOME_ALLOWED].unnamed ? "at least " : "");
     wording_add_count(text, report->tally.totals[OUTCOME_ALLOWED].hosts, "host");
     if (figures->failed) {
         text_add(text, ", and ");

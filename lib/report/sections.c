@@ -120,7 +120,7 @@ static void fill_allowed(struct draft *draft)
     const struct tally_row *row;
 
     for (size_t i = 0; (row = next_host(draft, &i, is_allowed)); end_row(draft)) {
-        wording_add_target(&draft->row[0], cursor_of(row->host), row->port);
+        wording_add_host(&draft->row[0], row);
         wording_add_number(&draft->row[1], row->attempts);
         add_unless_zero(&draft->row[2], row->failures);
         add_unless_zero(&draft->row[3], row->requests);
@@ -160,7 +160,7 @@ static void fill_stopped(struct draft *draft, bool (*is_wanted)(const struct tal
     const struct tally_row *row;
 
     for (size_t i = 0; (row = next_host(draft, &i, is_wanted)); end_row(draft)) {
-        wording_add_target(&draft->row[0], cursor_of(row->host), row->port);
+        wording_add_host(&draft->row[0], row);
         add_reason(&draft->row[1], row);
         wording_add_number(&draft->row[2], row->attempts);
         if (row->cut)
@@ -195,7 +195,7 @@ static void fill_lookups(struct draft *draft)
     const struct tally_row *row;
 
     for (size_t i = 0; (row = next_host(draft, &i, is_lookup)); end_row(draft)) {
-        wording_add_target(&draft->row[0], cursor_of(row->host), 0);
+        wording_add_host(&draft->row[0], row);
         wording_add_number(&draft->row[1], row->attempts);
         add_sources(&draft->row[2], row);
     }

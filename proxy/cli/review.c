@@ -46,7 +46,11 @@ static bool assess(const struct policy *policy, const struct tally_row *row, str
                  now.rule && now.rule->port ? endpoint_format(&target, rule)
                                             : pattern_suggest(&target, rule));
     } else {
-        wording_add_target(&name, cursor_of(*row->host ? row->host : "(no host)"), row->port);
+        wording_add_target(&name,
+                           cursor_of(*row->host         ? row->host
+                                         : row->is_rest ? "(other hosts)"
+                                                        : "(no host)"),
+                           row->port);
     }
     refusal->name = text_release(&name);
     return true;

@@ -25,32 +25,13 @@ static bool lacked_a_rule(const struct tally_row *row)
     return remedy == REMEDY_RULE;
 }
 
-static void on_count(void *owner, const struct record *record, const struct tally_row *row, int64_t count)
-{
-    struct overview *overview = owner;
-
-    if (row->outcome == OUTCOME_ALLOWED || row->outcome == OUTCOME_LOOKED_UP
-        || table_put(&overview->seen, (struct cursor){(const char *)&row, sizeof(void *)}, overview)
-        || (row->outcome != OUTCOME_TRAPPED && !lacked_a_rule(row)))
-        return;
-    overview->stopped = grow_array(overview->stopped, overview->stopped_count, sizeof(void *));
-    overview->stopped[overview->stopped_count++] = row;
-}
-
-static struct tally *tally_of(struct overview *overview)
-{
-    overview->tally.on_count = on_count;
-    overview->tally.owner = overview;
-    return &overview->tally;
-}
-
 void overview_add(struct overview *overview, struct cursor line)
 {
     static const struct log_file file = {.path = ""};
 
     if (!record_parse(&overview->record, line))
         return;
-    tally_add(tally_of(overview), &overview->record);
+    tally_add(&overview->tally, &overview->record);
     if (overview->record.verdict == VERDICT_TRAP)
         details_add(&overview->details, &file, &overview->record);
 }
@@ -59,10 +40,11 @@ void overview_add_totals(struct overview *overview, struct log *log, uint64_t se
                          struct text *json)
 {
     const struct tally_figures *figures = &overview->tally.figures;
+    const struct tally_total *totals = overview->tally.totals;
     struct text unwritten = {0};
 
     log_add_unwritten(log, &unwritten);
-    tally_set_unwritten(tally_of(overview), text_cursor(&unwritten));
+    tally_set_unwritten(&overview->tally, text_cursor(&unwritten));
     tally_finish(&overview->tally);
     text_free(&unwritten);
 
@@ -74,6 +56,8 @@ void overview_add_totals(struct overview *overview, struct log *log, uint64_t se
     member_add_number(json, "sent", figures->sent + sent);
     member_add_number(json, "received", figures->received + received);
     text_add(json, "}");
+    member_add_number(json, "unnamed_refused",
+                      totals[OUTCOME_REFUSED].unnamed + totals[OUTCOME_DIRECT].unnamed);
 }
 
 /* Whether a rule is what the host still lacks, and which. Only one that names the port outranks one that
@@ -82,8 +66,8 @@ static bool find_cure(const struct server *server, const struct tally_row *row, 
 {
     struct endpoint target = {.port = row->port};
 
-    if (row->outcome == OUTCOME_TRAPPED || !row->attempts
-        || !host_parse(cursor_of(row->host), &target.host, NULL))
+    if ((row->outcome != OUTCOME_REFUSED && row->outcome != OUTCOME_DIRECT) || !row->attempts
+        || !lacked_a_rule(row) || !host_parse(cursor_of(row->host), &target.host, NULL))
         return false;
     host->reason = reason_named(row->reason);
     host->count = row->attempts;
@@ -113,15 +97,16 @@ static void add_refused_host(const struct server *server, const struct refused_h
     text_free(&command);
 }
 
-static void add_refused(const struct overview *overview, const struct server *server, struct text *json)
+/* In the order of their first attempts, so that no button moves. */
+static void add_refused(const struct tally *tally, const struct server *server, struct text *json)
 {
     struct refused_host *hosts = allocate((OVERVIEW_ITEM_LIMIT + 1) * sizeof *hosts), found;
     struct refused_host *others = &hosts[OVERVIEW_ITEM_LIMIT];
     struct table by_rule = {0};
     size_t count = 0;
 
-    for (size_t i = 0; i < overview->stopped_count; i++) {
-        if (!find_cure(server, overview->stopped[i], &found))
+    for (size_t i = 0; i < tally->by_key.count; i++) {
+        if (!find_cure(server, tally->arrivals[i], &found))
             continue;
 
         void **place = table_place(&by_rule, cursor_of(found.rule));
@@ -162,43 +147,45 @@ static void add_request(const struct example *example, struct text *json)
     text_add(json, "}");
 }
 
-/* DeepSeek's requests come first, and attempts that sent none last. */
-static void add_trapped(const struct overview *overview, struct text *json)
+/* Requests, and then attempts that sent none. Each has its own limit. Returns how many it leaves out. */
+static uint64_t add_trapped(const struct overview *overview, bool is_deepseek, struct text *json)
 {
-    const struct examples *lists[] = {&overview->details.deepseek, &overview->details.trapped};
-    uint64_t shown = 0, more = 0;
+    const struct examples *requests = is_deepseek ? &overview->details.deepseek : &overview->details.trapped;
+    uint64_t more = requests->left_out;
 
-    text_add(json, ",\"trapped\":[");
-    for (size_t list = 0; list < COUNT_OF(lists); list++) {
-        more += lists[list]->left_out;
-        for (size_t i = 0; i < lists[list]->count; i++) {
-            if (shown++ < OVERVIEW_ITEM_LIMIT)
-                add_request(lists[list]->items[i], json);
-            else
-                more += lists[list]->items[i]->count;
-        }
+    for (size_t i = 0; i < requests->count; i++) {
+        if (i < OVERVIEW_ITEM_LIMIT)
+            add_request(requests->items[i], json);
+        else
+            more += requests->items[i]->count;
     }
-    for (size_t i = 0; i < overview->stopped_count; i++) {
-        const struct tally_row *row = overview->stopped[i];
+    for (size_t i = 0, shown = 0; i < overview->tally.by_key.count; i++) {
+        const struct tally_row *row = overview->tally.arrivals[i];
 
-        if (row->outcome != OUTCOME_TRAPPED || !row->attempts || row->requests)
+        if (row->outcome != OUTCOME_TRAPPED || row->is_deepseek != is_deepseek || !row->attempts
+            || (row->requests && !row->is_rest))
             continue;
-        if (shown++ >= OVERVIEW_ITEM_LIMIT) {
-            more += row->attempts;
+        if (row->is_rest || shown++ >= OVERVIEW_ITEM_LIMIT) {
+            more += row->attempts > row->requests ? row->attempts - row->requests : 0;
             continue;
         }
         begin_trapped(cursor_of(row->host), row->port, row->attempts, json);
         member_add_string(json, "detail", row->detail);
         text_add(json, "}");
     }
-    text_add(json, "]");
-    member_add_number(json, "more_trapped", more);
+    return more;
 }
 
 void overview_add_lists(const struct overview *overview, const struct server *server, struct text *json)
 {
-    add_refused(overview, server, json);
-    add_trapped(overview, json);
+    add_refused(&overview->tally, server, json);
+    text_add(json, ",\"trapped\":[");
+
+    uint64_t more_deepseek = add_trapped(overview, true, json);
+    uint64_t more = add_trapped(overview, false, json);
+    text_add(json, "]");
+    member_add_number(json, "more_trapped", more_deepseek + more);
+    member_add_number(json, "more_deepseek", more_deepseek);
     text_add(json, ",\"tokens\":");
     spending_add_models_json(&overview->tally.spending, json);
     text_add(json, ",\"limits_hit\":");
@@ -209,7 +196,5 @@ void overview_free(struct overview *overview)
 {
     tally_free(&overview->tally);
     details_free(&overview->details);
-    table_free(&overview->seen, NULL);
     record_free(&overview->record);
-    free(overview->stopped);
 }

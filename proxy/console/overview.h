@@ -8,21 +8,16 @@
 /* Of each list. */
 enum { OVERVIEW_ITEM_LIMIT = 200 };
 
-/* The zero value is ready. It must not move once it has a record. */
+/* The zero value is ready. */
 struct overview {
     struct tally tally;
     struct details details;
-    /* Rows that were trapped or lacked a rule, in the order of their first attempts, so that no button moves.
-     */
-    const struct tally_row **stopped;
-    size_t stopped_count;
-    struct table seen; /* by the row's address */
     struct record record;
 };
 
 /* Takes a line of the log. */
 void overview_add(struct overview *overview, struct cursor line);
-/* Adds the member "totals". Open connections have carried `sent` and `received` so far. */
+/* Adds "totals" and "unnamed_refused". Open connections have carried `sent` and `received` so far. */
 void overview_add_totals(struct overview *overview, struct log *log, uint64_t sent, uint64_t received,
                          struct text *json);
 /* After that, adds "refused" and "trapped", and how many more there are of each. */

@@ -279,6 +279,17 @@ test('of 100,000 records only those in sight have nodes, and any can be reached'
   await shows(page, '#rows', 'h49990.test');
 });
 
+test('the page says what its lists leave out', async (t) => {
+  const { api } = await startConsole(t);
+  const page = await openPage(t, browser);
+  const lists = { unnamed_refused: 1234, trapped: [{ count: 1 }], more_trapped: 7, more_deepseek: 2 };
+  const json = { ...(await api.state()), ...lists, has_ended: true };
+  await page.route('**/api/state?*', (route) => route.fulfill({ json }));
+  await page.goto(api.url);
+  await shows(page, '#refused', 'Too many hosts to list: 1,234 further attempts');
+  await shows(page, '#trapped', 'and 7 more, which are in the log; 2 of them for DeepSeek');
+});
+
 test("a notice that pushes the bar's buttons aside disarms them at once", async (t) => {
   const { proxy, api } = await startConsole(t, { args: ['--ask'] });
   const page = await openPage(t, browser, `${api.origin}/bar#${api.token}`);

@@ -4,6 +4,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 
+import { Traffic } from '../../proxy/console/assets/traffic.mjs';
 import { findConsole, startConsole } from './support/console.mjs';
 import { launch } from './support/launcher-link.mjs';
 import { assertRecord } from './support/log.mjs';
@@ -65,6 +66,22 @@ test('refused hosts keep their order, leave once anything covers them, and are c
   await Promise.all(Array.from({ length: 204 }, (_, number) => proxy.tryTunnel(`h${number}.test:443`)));
   const { refused, more_refused, totals } = await api.state();
   assert.deepEqual([refused[0].rule, refused.length, more_refused, totals.deny], ['a.test', 200, 5, 208]);
+});
+
+test("the user's own traps push none of DeepSeek's rows off the page", async (t) => {
+  const { proxy, api } = await startConsole(t, { allowlist: { trap: ['own.test'] } });
+  await Promise.all(Array.from({ length: 203 }, (_, number) => proxy.get(`http://own.test/${number}`)));
+  await proxy.tryTunnel('api.deepseek.com:443');
+  const { trapped, more_trapped, more_deepseek } = await api.state();
+  assert.deepEqual([trapped[0].host, trapped.length, more_trapped, more_deepseek], ['api.deepseek.com', 201, 3, 0]);
+});
+
+test('the page keeps only so many paths, however few connections ask for them', () => {
+  const traffic = new Traffic(3);
+  const records = [...'abcda'].map((path) => ({ event: 'request', id: 1, verdict: 'allow', host: 'a.test', method: 'GET', path }));
+  traffic.take({ records, open: [], has_gap: false });
+  const [{ lines, requests }] = traffic.rows;
+  assert.deepEqual([[...lines], requests, traffic.isPartial], [['GET b', 'GET c', 'GET d'], 5, true]);
 });
 
 test('an answer for this run is listed, and taking it back closes its connections', async (t) => {

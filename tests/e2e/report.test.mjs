@@ -40,7 +40,7 @@ test('the figures are those of the run', async () => {
     ['trap api.deepseek.com 1', 'deny unlisted.test 1', 'allow site.test 2'],
   );
   assert.ok(sum('received') > 0);
-  assert.deepEqual(report.totals.allow, { hosts: 1, attempts: 2, sent: sum('sent'), received: sum('received') });
+  assert.deepEqual(report.totals.allow, { hosts: 1, attempts: 2, unnamed: 0, sent: sum('sent'), received: sum('received') });
   assert.equal(report.models[0].model, 'deepseek-chat');
   assert.deepEqual(report.trapped_requests[0].fields, ['model', 'messages']);
   assert.equal(report.rule_changes[0].event, 'reload');

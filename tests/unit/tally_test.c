@@ -205,16 +205,16 @@ static void assert_live(struct traffic *traffic)
     text_free(&state);
 }
 
+static void (*const events[])(struct traffic *) = {is_allowed,
+                                                   fails,
+                                                   is_stopped_at_once,
+                                                   names_deepseek_in_a_tunnel,
+                                                   has_a_request_refused,
+                                                   is_cut_by_new_rules,
+                                                   ignores_the_proxy};
+
 static void play(struct traffic *traffic)
 {
-    static void (*const events[])(struct traffic *) = {is_allowed,
-                                                       fails,
-                                                       is_stopped_at_once,
-                                                       names_deepseek_in_a_tunnel,
-                                                       has_a_request_refused,
-                                                       is_cut_by_new_rules,
-                                                       ignores_the_proxy};
-
     for (size_t left = 1 + choose(&traffic->seed, MOST_EVENTS); left; left--) {
         events[choose(&traffic->seed, COUNT_OF(events))](traffic);
         BEST_EFFORT(log_settle(traffic->log, 0));
@@ -370,6 +370,95 @@ static void every_view_of_random_traffic_gives_the_same_figures(void **state)
     signer_free(signer);
 }
 
+/* Each of `count` new hosts is allowed, refused, dialled, looked up and trapped, and none is DeepSeek's. */
+static void add_hosts(struct tally *tally, size_t from, size_t count)
+{
+    static const struct record kinds[] = {{.event = EVENT_CONNECT, .verdict = VERDICT_ALLOW},
+                                          {.event = EVENT_CONNECT},
+                                          {.event = EVENT_CONNECT, .verdict = VERDICT_TRAP},
+                                          {.event = EVENT_DIRECT},
+                                          {.event = EVENT_DNS}};
+    char host[64];
+
+    for (size_t i = from * COUNT_OF(kinds); i < (from + count) * COUNT_OF(kinds); i++) {
+        struct record record = kinds[i % COUNT_OF(kinds)];
+
+        snprintf(host, sizeof host, "h%zu", i / COUNT_OF(kinds));
+        record.host = cursor_of(host);
+        tally_add(tally, &record);
+        tally_add(tally, &(struct record){.event = EVENT_CLOSE});
+    }
+}
+
+static void feed_tally(void *tally, struct cursor line)
+{
+    struct record record = {0};
+
+    assert_true(record_parse(&record, line));
+    tally_add(tally, &record);
+    record_free(&record);
+}
+
+static void add_deepseek_lookups(struct tally *tally, size_t count)
+{
+    char host[64];
+
+    for (size_t i = 0; i < 2 * count; i++) {
+        snprintf(host, sizeof host, "h%zu.deepseek.com", i / 2);
+        tally_add(
+            tally,
+            &(struct record){.event = EVENT_DNS, .host = cursor_of(host), .reason = cursor_of("deepseek")});
+    }
+}
+
+static void past_its_limit_of_rows_the_tally_stops_growing_and_still_counts_right(void **state)
+{
+    enum { HOSTS = TALLY_ROW_LIMIT + 7, EVENTS = 600 };
+    char path[256];
+    struct traffic traffic = {open_log(path), 1, .expected = {1 + HOSTS, HOSTS, 2 * (uint64_t)HOSTS, HOSTS}};
+    struct tally *tally = &traffic.live.tally;
+    struct text text = {0};
+
+    add_hosts(tally, 0, HOSTS - 5);
+
+    size_t rows = tally->by_key.count;
+    add_hosts(tally, HOSTS - 5, 5);
+    assert_int_equal(tally->by_key.count, rows);
+
+    /* DeepSeek has room of its own. */
+    log_observe(traffic.log, feed_tally, tally);
+    connect_as(&traffic, verdict_on(++traffic.last_id, VERDICT_TRAP, "late.deepseek.com", REASON_DEEPSEEK));
+    text_add(&text, "{\"version\":1");
+    overview_add_totals(&traffic.live, traffic.log, 0, 0, &text);
+    assert_holds(text.data, "\"unnamed_refused\":14");
+    assert_string_equal(tally->rows[0]->host, "late.deepseek.com");
+
+    add_deepseek_lookups(tally, HOSTS);
+    for (size_t i = 0; i < EVENTS; i++)
+        events[choose(&traffic.seed, COUNT_OF(events))](&traffic);
+    BEST_EFFORT(log_settle(traffic.log, 0));
+    assert_live(&traffic);
+    assert_in_range(tally->by_key.count, 0, (OUTCOMES + 1) * TALLY_ROW_LIMIT + 20);
+    summary_add_tally(&text, tally, path);
+    assert_holds(text.data,
+                 "at least 20,000 hosts allowed, at least 40,000 refused, at least 40,000 trapped\n"
+                 "  allowed  (other hosts) (");
+
+    /* A report reads on from the same tally. */
+    struct report report = {.tally = *tally};
+    *tally = (struct tally){0};
+    assert_true(report_read(&report, NULL, NULL));
+    report_add_markdown(&text, &report);
+    assert_holds(text.data, " attempts came after more hosts than a report can list.");
+    assert_holds(text.data, "allowed, to at least 20,000 hosts");
+    assert_holds(strstr(text.data, "### Stopped attempts to reach DeepSeek"), "|\n| `(other hosts)` |");
+    report_free(&report);
+    text_free(&text);
+    log_observe(traffic.log, NULL, NULL);
+    assert_true(log_finish(traffic.log, NULL));
+    overview_free(&traffic.live);
+}
+
 static void a_lookup_of_a_trapped_name_is_one_attempt_whatever_its_labels(void **state)
 {
     char path[256];
@@ -432,6 +521,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         LOG_TEST(every_view_of_random_traffic_gives_the_same_figures),
+        LOG_TEST(past_its_limit_of_rows_the_tally_stops_growing_and_still_counts_right),
         LOG_TEST(a_lookup_of_a_trapped_name_is_one_attempt_whatever_its_labels),
         LOG_TEST(what_a_full_disk_refuses_is_counted_at_once_and_written_when_there_is_room),
         LOG_TEST(a_run_that_cannot_start_its_log_takes_no_number),

@@ -72,8 +72,10 @@
  * @property {{detail: string, count: number}[]} limits_hit
  * @property {RefusedHost[]} refused
  * @property {number} more_refused
+ * @property {number} unnamed_refused Attempts past the proxy's limit of hosts.
  * @property {Trapped[]} trapped
  * @property {number} more_trapped
+ * @property {number} more_deepseek A part of those.
  * @property {RunAnswer[]} answers
  * @property {Question[]} questions
  * @property {OpenConnection[]} open

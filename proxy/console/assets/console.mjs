@@ -38,7 +38,6 @@ const tiles = /** @type {HTMLButtonElement[]} */ ([...document.querySelectorAll(
 let latest;
 /** @type {Link} */
 let link = 'live';
-let isPartial = false;
 let frame = 0;
 
 function drawSoon() {
@@ -64,7 +63,7 @@ function draw(state) {
   fill(byId('sent-total'), sizeText(state.totals.sent));
   fill(byId('received-total'), sizeText(state.totals.received));
   showTimeline(rows, Date.now());
-  fill(byId('row-count'), shown, (isPartial || total === ROW_LIMIT) && ' · older ones are in the log');
+  fill(byId('row-count'), shown, traffic.isPartial && ' · older ones are in the log');
   fill(byId('empty'), rows.length ? '' : total ? 'Nothing matches.' : EMPTY_WORDS[link] ?? 'Nothing had connected when the proxy last answered.');
   byId('traffic').classList.toggle('sourced', traffic.hasSources);
   table.show(rows);
@@ -98,7 +97,6 @@ function onState(state) {
   if (!latest) showRun(state);
   document.body.classList.add('has-run');
   latest = state;
-  isPartial ||= state.has_gap;
   traffic.take(state);
   allowlist.follow(state);
   showTitle(state);

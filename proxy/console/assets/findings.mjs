@@ -16,7 +16,7 @@ function createCure({ rule, reason }) {
 }
 
 /** @param {State} state */
-export function showRefused({ refused, more_refused, review, editable }) {
+export function showRefused({ refused, more_refused, unnamed_refused, review, editable }) {
   showItems(
     byId('refused-hosts'),
     refused,
@@ -33,9 +33,13 @@ export function showRefused({ refused, more_refused, review, editable }) {
       fill(node.getElementsByClassName('count')[0], timesText(count));
     },
   );
-  byId('refused').hidden = refused.length === 0;
-  fill(byId('refused-count'), plural(refused.length + more_refused, 'host'));
+  byId('refused').hidden = refused.length + unnamed_refused === 0;
+  fill(byId('refused-count'), unnamed_refused > 0 && 'at least ', plural(refused.length + more_refused, 'host'));
   fill(byId('more-refused'), more_refused > 0 && `and ${countText(more_refused)} more; to go through all, run: ${review}`);
+  fill(
+    byId('unnamed-refused'),
+    unnamed_refused > 0 && `Too many hosts to list: ${plural(unnamed_refused, 'further attempt')} in the totals and the log.`,
+  );
 }
 
 /** @type {(label: string, names: string[] | undefined) => HTMLElement[]} */
@@ -59,8 +63,12 @@ function createTrapped(trapped) {
 }
 
 /** @param {State} state */
-export function showTrapped({ trapped, more_trapped }) {
+export function showTrapped({ trapped, more_trapped, more_deepseek }) {
   byId('trapped').hidden = trapped.length === 0;
   showItems(byId('trapped-requests'), trapped, (item) => JSON.stringify(item), createTrapped);
-  fill(byId('more-trapped'), more_trapped > 0 && `and ${countText(more_trapped)} more, which are in the log`);
+  fill(
+    byId('more-trapped'),
+    more_trapped > 0 && `and ${countText(more_trapped)} more, which are in the log`,
+    more_deepseek > 0 && `; ${countText(more_deepseek)} of them for DeepSeek`,
+  );
 }

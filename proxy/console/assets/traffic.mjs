@@ -54,14 +54,18 @@ export class Traffic {
   reloadFailure;
   /** Whether the log says who made a connection. */
   hasSources = false;
+  /** Whether the log has rows or requests that these lack. */
+  isPartial = false;
   /** @type {Map<number | undefined, Row>} By connection. */
   #open = new Map();
   /** @type {{id?: number, row?: Row}} A refusal may continue it under a new id. */
   #closed = {};
+  /** @type {[Set<string>, string][]} What is in the rows' `lines`, oldest first. */
+  #lines = [];
   #made = 0;
   #limit;
 
-  /** @param {number} limit Of rows. */
+  /** @param {number} limit Of rows, and of the requests in them all. */
   constructor(limit) {
     this.#limit = limit;
   }
@@ -76,7 +80,9 @@ export class Traffic {
       else if (record.event in EVENTS) this.#takeEvent(record);
     }
     for (const connection of open) this.#countBytes(connection);
-    if (this.rows.length > this.#limit) this.rows.splice(0, this.rows.length - this.#limit);
+    this.isPartial ||= has_gap || Math.max(this.rows.length, this.#lines.length) > this.#limit;
+    this.rows.splice(0, this.rows.length - this.#limit);
+    for (const [lines, line] of this.#lines.splice(0, this.#lines.length - this.#limit)) lines.delete(line);
   }
 
   /** For when their ends will never be known. */
@@ -132,7 +138,7 @@ export class Traffic {
     const reason = (verdict === 'deny' || !request) && reasonText(record.reason);
 
     if (known) this.#addRecord(row, record);
-    if (request) (row.lines ??= new Set()).add(request);
+    if (request && !row.lines?.has(request)) this.#lines.push([(row.lines ??= new Set()).add(request), request]);
     row.kind = verdict;
     row.host = hostText(record);
     row.requests += request && !record.amends ? 1 : 0;
