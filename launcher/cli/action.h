@@ -21,6 +21,7 @@ int action_choose(const struct arguments *arguments);
 int action_set_key(const struct arguments *arguments);
 int action_set_local_servers(const struct arguments *arguments);
 int action_import(const struct arguments *arguments);
+int action_import_key(const struct arguments *arguments);
 int action_selftest(const struct arguments *arguments);
 int action_doctor(const struct arguments *arguments);
 int action_prove(const struct arguments *arguments);

@@ -33,6 +33,8 @@ static const struct action actions[] = {
      true},
     {{"--set-key", "NAME", "store a key outside the box, from a hidden prompt or standard input"},
      action_set_key},
+    {{"--import-key", "HOST", "store the token that your own tools have for a registry, as its key"},
+     action_import_key},
     {{"--import", NULL, "copy your own AGENTS.md and skills into the fake home, without keys"},
      action_import},
     {{"--set-local-servers", "on|off", "give each run of this project --local-servers, or stop that",

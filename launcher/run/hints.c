@@ -4,6 +4,7 @@
 
 #include "launcher/box_config/sockets.h"
 #include "launcher/sandbox/listener.h"
+#include "launcher/tools/registry_logins.h"
 #include "lib/base/memory.h"
 #include "lib/log/summary.h"
 
@@ -31,6 +32,45 @@ static void add_local_servers(struct text *summary, const struct run *run)
         free(rule);
         count++;
     }
+}
+
+static bool has_reached(const struct tally *tally, const struct endpoint *target)
+{
+    for (size_t i = 0; i < tally->row_count; i++)
+        if (tally->rows[i]->outcome == OUTCOME_ALLOWED && tally->rows[i]->port == target->port
+            && strcmp(tally->rows[i]->host, target->host.name) == 0)
+            return true;
+    return false;
+}
+
+/* The proxy does not see a 401 on a connection that it only relays. */
+static void add_logins(struct text *summary, const struct run *run)
+{
+    struct strings told = {0};
+    struct tally tally = {0};
+    struct url url;
+
+    for (size_t i = 0; i < run->tools.registry_count && told.count < HINT_LIMIT; i++) {
+        const struct registry *registry = &run->tools.registries[i];
+        const struct setting *login = registry_login(&run->tools, registry);
+        struct text line = {0};
+
+        if (!login || json_string(json_member(run->ready, "registry_keys"), registry->url)
+            || !url_parse(cursor_of(registry->url), &url, NULL)
+            || strings_contain(&told, url.endpoint.host.name)
+            || (!tally.records && !tally_read(&tally, run->result->log, NULL))
+            || !has_reached(&tally, &url.endpoint))
+            continue;
+
+        char *host = cursor_copy(url.authority);
+        text_printf(&line, "the login in %s stayed outside; if the host wanted it (401): %s", login->source,
+                    suggest("--import-key", host, NULL).text);
+        summary_add_line(summary, "hint", &line);
+        strings_add(&told, url.endpoint.host.name);
+        free(host);
+    }
+    tally_free(&tally);
+    strings_free(&told);
 }
 
 static bool is_unseen(const struct run *run, const char *path)
@@ -121,8 +161,10 @@ void hints_add(struct text *summary, const struct run *run)
 {
     bool is_dsh = run->request->box.runs_commands;
 
-    if (is_dsh || run->result->status)
+    if (is_dsh || run->result->status) {
         add_local_servers(summary, run);
+        add_logins(summary, run);
+    }
     if (!is_dsh && run->result->status)
         add_paths(summary, run);
 }

@@ -175,10 +175,8 @@ bool run_plan_tools(struct run *run, struct error *error)
         trust_add_maven_file(&run->tools);
     else
         trust_add_chromium_file(&run->tools, &run->plan);
-    registry_logins_add_to_files(&run->tools, boundary, keys);
-    return home_files_update(
-        &run->tools, boundary,
-        (struct login_advice){keys, {run->paths->places.project, run->request->proxy.allowlist}}, error);
+    registry_logins_add_to_files(&run->tools, keys);
+    return home_files_update(&run->tools, boundary, error);
 }
 
 static bool ask_authorizer(struct run *run, const struct authorizer *authorizer, struct error *error)

@@ -9,9 +9,9 @@
 
 #include "launcher/paths/homes.h"
 #include "lib/base/file.h"
+#include "lib/base/json.h"
 #include "lib/base/memory.h"
 #include "lib/base/random.h"
-#include "lib/policy/url.h"
 #include "lib/process/process.h"
 
 enum { FILE_LIMIT = 16 << 20, FOLDER_FLAGS = O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC };
@@ -73,40 +73,8 @@ static bool put(const struct boundary *boundary, const char *target, const char 
     return is_put;
 }
 
-static void advise_key(const struct settings_file *file, const struct url *url,
-                       const struct suggestion_scope *scope)
-{
-    char *host = cursor_copy(url->authority);
-    struct text commands = {0};
-
-    suggestion_add(&commands, scope, "--set-key", "REGISTRY_TOKEN", NULL);
-    text_add(&commands, "\n  ");
-    suggestion_add(&commands, scope, "allow", host, "--read-only --key REGISTRY_TOKEN");
-    tell_user("the login in %s stays outside the box. If %s needs it, store its token as a key:\n  %s",
-              file->source, host, text_string(&commands));
-    text_free(&commands);
-    free(host);
-}
-
-static void tell_of_login(const struct user_settings *settings, const struct settings_file *file,
-                          struct login_advice advice)
-{
-    struct url url;
-
-    for (size_t i = 0; file->had_login && i < settings->registry_count; i++) {
-        const char *address = settings->registries[i].url;
-
-        if (strstr(text_string(&file->content), address) && !json_string(advice.keys, address)
-            && url_parse(cursor_of(address), &url, NULL)) {
-            advise_key(file, &url, &advice.scope);
-            return;
-        }
-    }
-}
-
-static bool update_file(const struct user_settings *settings, const struct boundary *boundary,
-                        const struct settings_file *file, const char *earlier, struct login_advice advice,
-                        struct error *error)
+static bool update_file(const struct boundary *boundary, const struct settings_file *file,
+                        const char *earlier, struct error *error)
 {
     char *path = format_string("%s/%s", boundary->home, file->target);
     const char *content = text_string(&file->content);
@@ -116,8 +84,6 @@ static bool update_file(const struct user_settings *settings, const struct bound
         || put(boundary, file->target, earlier, content)
         || fail_errno(error, "cannot write your tools' settings to %s; remove what is in the way", path);
 
-    if (done && is_new)
-        tell_of_login(settings, file, advice);
     free(path);
     return done;
 }
@@ -137,7 +103,7 @@ static void remove_unwanted(const struct boundary *boundary, const cJSON *earlie
 }
 
 bool home_files_update(const struct user_settings *settings, const struct boundary *boundary,
-                       struct login_advice advice, struct error *error)
+                       struct error *error)
 {
     char *record = format_string("%s/" HOME_RECORDS "/tool-settings", boundary->home);
     struct text stored = {0};
@@ -152,7 +118,7 @@ bool home_files_update(const struct user_settings *settings, const struct bounda
         if (!file->content.size || has_users_own(boundary, file->target))
             continue;
         cJSON_AddStringToObject(present, file->target, text_string(&file->content));
-        done = update_file(settings, boundary, file, json_string(earlier, file->target), advice, error);
+        done = update_file(boundary, file, json_string(earlier, file->target), error);
     }
     if (done)
         remove_unwanted(boundary, earlier, present);

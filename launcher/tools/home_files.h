@@ -3,20 +3,12 @@
 #pragma once
 
 #include "launcher/tools/user_settings.h"
-#include "lib/base/json.h"
-#include "lib/base/suggestion.h"
-
-/* For telling the user of a login that stays outside, and has no key in its place. */
-struct login_advice {
-    const cJSON *keys; /* as in registry_logins.h */
-    struct suggestion_scope scope;
-};
 
 /* Writes each file that has changed since the last start or is missing, and removes those that are no longer
  * wanted. A file of that name in the fake home comes first. What the box had made of one is kept as NAME.old.
  */
 MUST_CHECK bool home_files_update(const struct user_settings *settings, const struct boundary *boundary,
-                                  struct login_advice advice, struct error *error);
+                                  struct error *error);
 /* Whether the file at this path is as home_files_update() wrote it. */
 bool home_files_is_ours(const struct user_settings *settings, const struct boundary *boundary,
                         const char *path);

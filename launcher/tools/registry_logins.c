@@ -4,9 +4,9 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "certs/digest.h"
 #include "launcher/git/policy.h"
 #include "lib/base/memory.h"
-#include "lib/policy/url.h"
 
 /* With a registry's number after them: its placeholder, and that as a Basic login. */
 #define BARE_VARIABLE "AIRLOCK_REGISTRY_"
@@ -44,58 +44,130 @@ static const char *maven_id(const struct user_settings *settings, const struct r
     return id;
 }
 
-static const char *maven_user(const struct user_settings *settings, const char *id)
+static const struct setting *find_in_maven_server(const struct user_settings *settings, const char *id,
+                                                  const char *pattern)
 {
-    for (size_t i = 1; id && i < settings->setting_count; i++)
-        if (setting_matches("maven:*.server.username", settings->settings[i].name)
-            && strcmp(settings->settings[i - 1].value, id) == 0)
-            return settings->settings[i].value;
+    bool is_ours = false;
+
+    for (size_t i = 0; id && i < settings->setting_count; i++) {
+        const struct setting *setting = &settings->settings[i];
+
+        if (setting_matches("maven:*.server.id", setting->name))
+            is_ours = strcmp(setting->value, id) == 0;
+        else if (is_ours && setting_matches(pattern, setting->name))
+            return setting;
+    }
     return NULL;
 }
 
-static bool is_in_word(uint8_t byte)
+/* As cargo spells it in a variable, allocated; or NULL. */
+static char *cargo_name(const struct registry *registry)
 {
-    return !byte_is_space(byte);
+    struct cursor written = cursor_of(registry->setting);
+
+    if (!cursor_skip(&written, "cargo:registries.") && !cursor_skip(&written, "env:CARGO_REGISTRIES_"))
+        return NULL;
+    written.size -= strlen(".index");
+
+    char *name = change_case(cursor_copy(written), toupper);
+    for (char *dash; (dash = strchr(name, '-'));)
+        *dash = '_';
+    return name;
 }
 
-static char *netrc_user(const struct boundary *boundary, const char *host)
+/* The settings in which the registry's tool would look for its login, best first. */
+static void list_login_names(struct strings *patterns, const struct registry *registry, const struct url *url)
 {
-    char *path = format_string("%s/.netrc", boundary->user_home), *user = NULL;
-    struct text content = {0};
-    struct cursor previous = {0};
-    bool is_ours = false;
+    int stem = (int)(strlen(registry->setting) - strlen("RegistryServer"));
+    char *cargo = cargo_name(registry), *host = cursor_copy(url->authority);
 
-    user_file_read(boundary, path, &content);
-    for (struct cursor rest = text_cursor(&content); !user && rest.size;
-         cursor_take_while(&rest, byte_is_space)) {
-        struct cursor word = cursor_take_while(&rest, is_in_word);
-
-        if (cursor_equals(previous, "machine") || cursor_equals(word, "default"))
-            is_ours = cursor_equals_any_case(word, host);
-        else if (is_ours && cursor_equals(previous, "login") && !git_may_hold_credential(word))
-            user = cursor_copy(word);
-        previous = word;
+    strings_add(patterns, registry->url);
+    strings_add(patterns, registry->setting);
+    if (is_for_yarn(registry)) {
+        if (is_for(registry, "yarn:*"))
+            strings_printf(patterns, "%.*sAuth[TI]*", stem, registry->setting);
+        strings_printf(patterns, "yarn:npmRegistries.*//%s.npmAuth[TI]*", host);
+        strings_printf(patterns, "yarn:npmRegistries.*//%s/*.npmAuth[TI]*", host);
+        if (!is_for(registry, "yarn:npmScopes.*"))
+            strings_add(patterns, "env:YARN_NPM_AUTH_*");
+    } else if (is_for_npm(registry)) {
+        strings_printf(patterns, "npm://%s%.*s*:_[ap]*", host, CURSOR_FORMAT(url->rest));
+        strings_printf(patterns, "npm://%s/*:_[ap]*", host);
+        if (is_for(registry, "npm:registry"))
+            strings_add(patterns, "npm:_auth*");
+    } else if (cargo) {
+        strings_printf(patterns, "env:CARGO_REGISTRIES_%s_TOKEN", cargo);
+        for (char *mark; (mark = strchr(cargo, '_'));)
+            *mark = '?';
+        strings_printf(patterns, "cargo:registries.%s.token", cargo);
+    } else {
+        strings_printf(patterns, "netrc:%s.password", url->endpoint.host.name);
     }
-    text_wipe(&content);
-    free(path);
-    return user;
+    free(host);
+    free(cargo);
 }
 
-/* Allocated; NULL for a registry that takes a bare token. */
-static char *find_user(const struct user_settings *settings, const struct boundary *boundary,
-                       const struct registry *registry, const struct url *url)
+const struct setting *registry_login(const struct user_settings *settings, const struct registry *registry)
 {
-    if (is_for(registry, "maven:*"))
-        return copy_string(maven_user(settings, maven_id(settings, registry)));
-    if (is_for_yarn(registry))
-        return copy_string(user_settings_get(settings, "yarn:*npmAuthIdent"));
-    if (!is_for_npm(registry))
-        return netrc_user(boundary, url->endpoint.host.name);
+    const struct setting *found = is_for(registry, "maven:*")
+        ? find_in_maven_server(settings, maven_id(settings, registry), "maven:*.server.password")
+        : NULL;
+    struct strings patterns = {0};
+    struct url url;
 
-    char *pattern = format_string("npm://%.*s/*:[u_][sa]*", CURSOR_FORMAT(url->authority));
-    char *user = copy_string(user_settings_get(settings, pattern));
+    if (url_parse(cursor_of(registry->url), &url, NULL))
+        list_login_names(&patterns, registry, &url);
+    /* A later line outranks an earlier one. */
+    for (size_t i = 0; i < patterns.count; i++)
+        for (size_t j = settings->setting_count; !found && j-- > 0;)
+            if (settings->settings[j].source
+                && setting_matches(patterns.items[i], settings->settings[j].name))
+                found = &settings->settings[j];
+    strings_free(&patterns);
+    return found;
+}
+
+char *registry_key_name(const struct url *url)
+{
+    char hash[DIGEST_HEX_SIZE], place[ENDPOINT_TEXT_SIZE];
+
+    /* Without the hash, a-b.example would get the token of a.b.example. */
+    digest_hex(cursor_of(endpoint_format(&url->endpoint, place)), hash);
+
+    char *name = change_case(format_string("REGISTRY_%.64s_%.12s", url->endpoint.host.name, hash), toupper);
+    for (char *byte = name; *byte; byte++)
+        *byte = isalnum((uint8_t)*byte) ? *byte : '_';
+    return name;
+}
+
+/* Allocated; NULL for a registry that takes a bare token. For cargo, what stands before the token. */
+static char *find_user(const struct user_settings *settings, const struct registry *registry,
+                       const struct url *url)
+{
+    const struct setting *login = registry_login(settings, registry);
+    const char *user = login ? login->value : NULL;
+    char *pattern = !is_for_npm(registry)
+        ? format_string("netrc:%s.login", url->endpoint.host.name)
+        : format_string("npm://%.*s/*:username", CURSOR_FORMAT(url->authority));
+
+    if (!user && is_for(registry, "maven:*")) {
+        login = find_in_maven_server(settings, maven_id(settings, registry), "maven:*.server.username");
+        user = login ? login->value : NULL;
+    } else if (!user && !is_for_yarn(registry) && !(login && setting_matches("*token", login->name))) {
+        user = user_settings_get(settings, pattern);
+    }
     free(pattern);
-    return user;
+    return git_may_hold_credential(cursor_of(user)) ? NULL : copy_string(user);
+}
+
+/* A host in .netrc need not be a registry, so commands get only a key that was imported for it. */
+static const char *key_of(const struct registry *registry, const cJSON *keys, struct url *url)
+{
+    const char *key = json_string(keys, registry->url);
+
+    if (!key || !url_parse(cursor_of(registry->url), url, NULL))
+        return NULL;
+    return !is_for(registry, "netrc:*") || cursor_starts_with(cursor_of(key), "REGISTRY_") ? key : NULL;
 }
 
 /* Packages may lie on another path of the host than their index. */
@@ -142,8 +214,7 @@ static void add_maven_servers(struct text *content, const char *servers)
     text_printf(content, "<servers>%s</servers>%s", servers, end);
 }
 
-void registry_logins_add_to_files(struct user_settings *settings, const struct boundary *boundary,
-                                  const cJSON *keys)
+void registry_logins_add_to_files(struct user_settings *settings, const cJSON *keys)
 {
     struct text yarn = {0}, maven = {0};
     struct url url;
@@ -151,10 +222,9 @@ void registry_logins_add_to_files(struct user_settings *settings, const struct b
     for (size_t i = 0; i < settings->registry_count; i++) {
         struct registry *registry = &settings->registries[i];
 
-        if (!json_string(keys, registry->url) || !url_parse(cursor_of(registry->url), &url, NULL))
+        if (!key_of(registry, keys, &url))
             continue;
-        if (!registry->user)
-            registry->user = find_user(settings, boundary, registry, &url);
+        replace_string(&registry->user, find_user(settings, registry, &url));
         if (is_for_npm(registry))
             add_npm_login(&user_settings_file(settings, ".npmrc")->content, registry, &url, i);
         else if (is_for_yarn(registry))
@@ -173,18 +243,15 @@ void registry_logins_add_to_files(struct user_settings *settings, const struct b
 
 static void plan_cargo_login(struct box_plan *plan, const struct registry *registry, const char *placeholder)
 {
-    struct cursor name = cursor_of(registry->setting);
+    char *name = cargo_name(registry);
+    bool is_bearer = cursor_equals(cursor_of(registry->user), "Bearer");
 
-    if (!cursor_skip(&name, "cargo:registries.") && !cursor_skip(&name, "env:CARGO_REGISTRIES_"))
+    if (!name)
         return;
-    name.size -= strlen(".index");
-
-    char *variable = change_case(format_string("CARGO_REGISTRIES_%.*s_TOKEN", CURSOR_FORMAT(name)), toupper);
-    for (char *dash; (dash = strchr(variable, '-'));)
-        *dash = '_';
-    plan_printf_variable(plan, "%s=%s", variable, placeholder);
+    plan_printf_variable(plan, "CARGO_REGISTRIES_%s_TOKEN=%s%s", name, is_bearer ? "Bearer " : "",
+                         placeholder);
     plan_set_variable(plan, "CARGO_REGISTRY_GLOBAL_CREDENTIAL_PROVIDERS=cargo:token");
-    free(variable);
+    free(name);
 }
 
 /* For pip, uv and Go. One of the user's own, from the fake home, comes first. */
@@ -208,19 +275,18 @@ void registry_logins_plan(struct box_plan *plan, const struct user_settings *set
 
     for (size_t i = 0; i < settings->registry_count; i++) {
         const struct registry *registry = &settings->registries[i];
-        const char *key = json_string(keys, registry->url), *user = registry->user ? registry->user : "token";
+        const char *key = key_of(registry, keys, &url), *user = registry->user ? registry->user : "token";
         const char *placeholder = key ? json_string(placeholders, key) : NULL;
         struct text basic = {0};
 
-        if (!placeholder || !url_parse(cursor_of(registry->url), &url, NULL))
+        if (!placeholder)
             continue;
 
         struct text login = {0};
-        text_add_from_percent(&login, cursor_of(user));
         if (!is_for_npm(registry) && !is_for_yarn(registry))
-            text_printf(&netrc, "machine %s login %s password %s\n", url.endpoint.host.name,
-                        text_string(&login), placeholder);
-        text_printf(&login, ":%s", placeholder);
+            text_printf(&netrc, "machine %s login %s password %s\n", url.endpoint.host.name, user,
+                        placeholder);
+        text_printf(&login, "%s:%s", user, placeholder);
         text_add_base64(&basic, text_cursor(&login));
         plan_printf_variable(plan, BARE_VARIABLE "%zu=%s", i, placeholder);
         plan_printf_variable(plan, BASIC_VARIABLE "%zu=%s", i, text_string(&basic));

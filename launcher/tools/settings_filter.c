@@ -242,6 +242,43 @@ static void filter_xml(struct filter *filter, unsigned depth, struct text *kept)
         ask(filter, content, kept);
 }
 
+static bool is_in_word(uint8_t byte)
+{
+    return !byte_is_space(byte);
+}
+
+static struct cursor take_netrc_word(struct cursor *rest)
+{
+    struct cursor quoted;
+
+    cursor_take_while(rest, byte_is_space);
+    return cursor_skip(rest, "\"") && cursor_take_until(rest, "\"", &quoted)
+        ? quoted
+        : cursor_take_while(rest, is_in_word);
+}
+
+/* The default entry is for no host in particular, and a macro's lines are not settings. */
+static void filter_netrc(struct filter *filter)
+{
+    for (struct cursor key; (key = take_netrc_word(&filter->rest)).size;) {
+        struct text kept = {0};
+
+        if (cursor_starts_with(key, "#")) {
+            cursor_take_while(&filter->rest, is_in_line);
+        } else if (cursor_is_among(key, (const char *[]){"machine", "default", "macdef", NULL})) {
+            text_resize(&filter->name, 0);
+            if (cursor_equals(key, "machine"))
+                enter(filter, take_netrc_word(&filter->rest));
+        } else if (filter->name.size) {
+            size_t outer = enter(filter, key);
+
+            ask(filter, take_netrc_word(&filter->rest), &kept);
+            text_resize(&filter->name, outer);
+        }
+        text_free(&kept);
+    }
+}
+
 void settings_filter(const char *format, struct cursor source, struct settings_rule rule, struct text *copy)
 {
     struct filter filter = {rule, source};
@@ -252,6 +289,8 @@ void settings_filter(const char *format, struct cursor source, struct settings_r
         filter_yaml(&filter, root, true, copy);
     else if (strcmp(format, "xml") == 0)
         filter_xml(&filter, 0, copy);
+    else if (strcmp(format, "netrc") == 0)
+        filter_netrc(&filter);
     else if (strcmp(format, "yaml") != 0)
         filter_lines(&filter, format, copy);
     yaml_release(root);

@@ -11,7 +11,8 @@ struct settings_rule {
     void *owner;
 };
 
-/* `format` is ini, words (a key, a space and a value on each line), toml, yaml or xml. */
+/* `format` is ini, words (a key, a space and a value on each line), toml, yaml, xml or netrc. Of the last,
+ * whose names are HOST.KEY, nothing is copied. */
 void settings_filter(const char *format, struct cursor source, struct settings_rule rule, struct text *copy);
 
 /* A value without the blanks and quotes around it. */

@@ -27,17 +27,19 @@ enum kind {
     KIND_NOTED,
     KIND_REPLACES,
     KIND_TOKEN_AFTER,
+    KIND_BASE64,
+    KIND_BASIC,
     KIND_COUNT
 };
-static const char *const keywords[KIND_COUNT] = {"registry", "keep",     "login",      "roots",
-                                                 "noted",    "replaces", "token-after"};
+static const char *const keywords[KIND_COUNT] = {"registry", "keep",        "login",  "roots", "noted",
+                                                 "replaces", "token-after", "base64", "basic"};
 
 struct reading {
     struct user_settings *found;
     const struct boundary *boundary;
+    bool (*trusts)(const struct boundary *, const char *path); /* set if tokens are wanted */
     struct strings patterns[KIND_COUNT];
-    const char *tool;
-    bool had_login;
+    const char *tool, *source;
     struct strings root_paths; /* real ones */
 };
 
@@ -67,7 +69,8 @@ static char *resolve_trusted(const struct boundary *boundary, const char *path)
     return real;
 }
 
-bool user_file_read(const struct boundary *boundary, const char *path, struct text *content)
+/* Adds a regular file of the user's own, if there is one and no box could have written it. */
+static bool user_file_read(const struct boundary *boundary, const char *path, struct text *content)
 {
     char *real = resolve_trusted(boundary, path);
     bool is_read = real && file_read(real, FILE_LIMIT, content, NULL);
@@ -127,14 +130,14 @@ static bool looks_like_token(struct cursor name)
 }
 
 /* Some services take a token in the user's place, with no password or a fixed one. */
-static char *user_of(struct cursor login)
+static bool is_password(struct cursor word)
 {
-    struct cursor user;
+    return word.size > 1 && !cursor_starts_with(word, "x-oauth");
+}
 
-    return cursor_take_until(&login, ":", &user) && login.size > 1 && !cursor_starts_with(login, "x-oauth")
-            && !git_may_hold_credential(user)
-        ? cursor_copy(user)
-        : NULL;
+static bool is_in_variable(uint8_t byte)
+{
+    return isalnum(byte) || byte == '_';
 }
 
 static bool is_in_plain_name(uint8_t byte)
@@ -162,17 +165,80 @@ static void add_clean_url(struct reading *reading, struct text *clean, struct cu
         bool is_token = !is_host && (looks_like_token(name) || is_in_place_of_token(reading, clean, name));
         text_add_bytes(clean, is_token ? cursor_of("withheld") : name);
         text_add(clean, has_more ? "/" : "");
-        reading->had_login |= is_token;
     }
+}
+
+static struct setting *add_setting(struct user_settings *found, const char *name, char *value)
+{
+    found->settings = grow_array(found->settings, found->setting_count, sizeof *found->settings);
+    found->settings[found->setting_count] = (struct setting){copy_string(name), value};
+    return &found->settings[found->setting_count++];
+}
+
+/* As npm, Yarn and Maven do. A variable that is not set, and has no default, stays as it is written. */
+static void add_expanded(struct text *expanded, struct cursor value)
+{
+    for (struct cursor next = value, before, rest;
+         cursor_take_until(&next, "${", &before) && cursor_take_until(&next, "}", &rest); value = next) {
+        cursor_skip(&rest, "env.");
+
+        char *name = cursor_copy(cursor_take_while(&rest, is_in_variable));
+        text_add_bytes(expanded, before);
+        if (getenv(name))
+            text_add(expanded, getenv(name));
+        else if (cursor_skip(&rest, ":-") || cursor_skip(&rest, "-"))
+            text_add_bytes(expanded, rest);
+        else
+            text_printf(expanded, "${%s}", name);
+        free(name);
+    }
+    text_add_bytes(expanded, value);
+}
+
+static void add_login(struct reading *reading, const char *name, char *user, struct cursor token)
+{
+    struct setting *login = add_setting(reading->found, name, user);
+
+    login->source = copy_string(reading->source);
+    login->token = reading->trusts ? cursor_copy(token) : NULL;
+}
+
+/* USER:PASSWORD. A user alone is no login, unless it is a token. */
+static void add_basic_login(struct reading *reading, const char *name, struct cursor login)
+{
+    struct cursor password = login, user = login;
+    bool has_password = cursor_take_until(&password, ":", &user) && is_password(password);
+
+    if (has_password || looks_like_token(user))
+        add_login(reading, name, has_password && !git_may_hold_credential(user) ? cursor_copy(user) : NULL,
+                  has_password ? password : user);
+}
+
+static void add_registry(struct user_settings *found, const char *name, char *url)
+{
+    found->registries = grow_array(found->registries, found->registry_count, sizeof *found->registries);
+    found->registries[found->registry_count++] =
+        (struct registry){copy_string(name), url, .place = found->setting_count};
+}
+
+static void add_url_login(struct reading *reading, const char *url, struct cursor written)
+{
+    struct text expanded = {0}, decoded = {0};
+
+    written.size -= cursor_ends_with(written, "@");
+    add_expanded(&expanded, written);
+    add_basic_login(
+        reading, url,
+        text_cursor(text_add_from_percent(&decoded, text_cursor(&expanded)) ? &decoded : &expanded));
+    text_wipe(&decoded);
+    text_wipe(&expanded);
 }
 
 static void add_clean_value(struct reading *reading, const char *name, struct cursor value, struct text *kept)
 {
-    struct user_settings *found = reading->found;
-
     /* Go takes a URL with no scheme. */
     if (is_of_kind(reading, KIND_REGISTRY, name) && !cursor_contains(value, "://"))
-        reading->had_login |= take_login(&value).size > 0;
+        take_login(&value);
     for (struct cursor before; cursor_take_until(&value, "://", &before);) {
         struct cursor login = take_login(&value);
 
@@ -180,37 +246,53 @@ static void add_clean_value(struct reading *reading, const char *name, struct cu
 
         size_t start = kept->size;
         add_clean_url(reading, kept, cursor_take_while(&value, is_in_url));
-        reading->had_login |= login.size > 0;
         if (!is_of_kind(reading, KIND_REGISTRY, name))
             continue;
-        found->registries = grow_array(found->registries, found->registry_count, sizeof *found->registries);
-        found->registries[found->registry_count++] = (struct registry){
-            copy_string(name),
-            format_string("%s://%s", cursor_ends_with(before, "http") ? "http" : "https", kept->data + start),
-            user_of(login), found->setting_count};
+
+        char *url =
+            format_string("%s://%s", cursor_ends_with(before, "http") ? "http" : "https", kept->data + start);
+        add_registry(reading->found, name, url);
+        add_url_login(reading, url, login);
     }
     text_add_bytes(kept, value);
 }
 
-static void add_setting(struct user_settings *found, const char *name, char *value)
+/* A login that names its host may be for a registry that only a project's settings name. */
+static void add_host_of_login(struct reading *reading, const char *name)
 {
-    if (!value)
+    struct cursor rest = cursor_of(name), place;
+    struct text url = {0};
+
+    if (!(cursor_skip(&rest, "npm://") && cursor_take_until(&rest, "/:_", &place))
+        && !(cursor_skip(&rest, "netrc:") && cursor_take_until(&rest, ".password", &place)))
         return;
-    found->settings = grow_array(found->settings, found->setting_count, sizeof *found->settings);
-    found->settings[found->setting_count++] = (struct setting){copy_string(name), value};
+    text_add(&url, "https://");
+    add_clean_url(reading, &url, place);
+    text_add(&url, "/");
+    add_registry(reading->found, name, text_release(&url));
 }
 
-static void add_noted(struct reading *reading, const char *name, struct cursor value)
+static void add_noted(struct reading *reading, const char *name, struct cursor written)
 {
-    struct text login = {0};
+    struct text expanded = {0}, decoded = {0};
 
+    add_expanded(&expanded, written);
+
+    struct cursor value = text_cursor(&expanded);
+    if (is_of_kind(reading, KIND_BASE64, name) && text_add_from_base64(&decoded, value))
+        value = text_cursor(&decoded);
     if (!is_of_kind(reading, KIND_LOGIN, name))
         add_setting(reading->found, name, cursor_copy(value));
-    else if (cursor_contains(value, ":"))
-        add_setting(reading->found, name, user_of(value));
-    else if (text_add_from_base64(&login, value))
-        add_setting(reading->found, name, user_of(text_cursor(&login)));
-    text_wipe(&login);
+    else if (is_of_kind(reading, KIND_BASIC, name) && cursor_contains(value, ":"))
+        add_basic_login(reading, name, value);
+    else if (setting_matches("*cargo*", name) && cursor_skip(&value, "Bearer "))
+        add_login(reading, name, copy_string("Bearer"), value);
+    else
+        add_login(reading, name, NULL, value);
+    if (is_of_kind(reading, KIND_LOGIN, name))
+        add_host_of_login(reading, name);
+    text_wipe(&decoded);
+    text_wipe(&expanded);
 }
 
 static void add_root_paths(struct reading *reading, struct cursor paths)
@@ -276,10 +358,9 @@ static void take_setting(void *owner, const char *key, struct cursor value, stru
         add_replaced(reading, name, setting_unquote(text_cursor(kept)));
     } else if (is_of_kind(reading, KIND_ROOTS, name)) {
         add_root_paths(reading, setting_unquote(value));
-    } else if (is_of_kind(reading, KIND_NOTED, name)) {
+    } else if (is_login || is_of_kind(reading, KIND_NOTED, name)) {
         add_noted(reading, name, setting_unquote(value));
     }
-    reading->had_login |= is_login;
     free(name);
 }
 
@@ -312,6 +393,7 @@ static void read_variables(struct reading *reading)
             continue;
 
         char *name = cursor_copy(key);
+        reading->source = name;
         take_setting(reading, name, value, &kept);
         if (kept.size)
             strings_printf(&reading->found->variables, "%s=%s", name, text_string(&kept));
@@ -356,15 +438,13 @@ static void read_file(struct reading *reading, char *const row[4])
         struct text content = {0};
 
         is_read = strcmp(path, "/dev/null") == 0 || user_file_read(reading->boundary, path, &content);
-        if (content.size) {
+        if (content.size && (!reading->trusts || reading->trusts(reading->boundary, path))) {
             struct settings_file *file = user_settings_file(reading->found, target);
 
             reading->tool = row[0];
-            reading->had_login = false;
+            reading->source = path;
             settings_filter(row[1], text_cursor(&content), (struct settings_rule){take_setting, reading},
                             &file->content);
-            replace_string(&file->source, copy_string(path));
-            file->had_login = reading->had_login;
         }
         text_wipe(&content);
         free(target);
@@ -399,9 +479,10 @@ static void read_roots(const struct reading *reading)
     text_free(&known);
 }
 
-void user_settings_read(struct user_settings *settings, const struct boundary *boundary)
+void user_settings_read_tokens(struct user_settings *settings, const struct boundary *boundary,
+                               bool (*trusts)(const struct boundary *, const char *path))
 {
-    struct reading reading = {settings, boundary};
+    struct reading reading = {settings, boundary, trusts};
     struct strings rows = {0};
 
     for (size_t kind = 0; kind < KIND_COUNT; kind++)
@@ -415,6 +496,11 @@ void user_settings_read(struct user_settings *settings, const struct boundary *b
         strings_free(&reading.patterns[kind]);
     strings_free(&reading.root_paths);
     strings_free(&rows);
+}
+
+void user_settings_read(struct user_settings *settings, const struct boundary *boundary)
+{
+    user_settings_read_tokens(settings, boundary, NULL);
 }
 
 const char *user_settings_get(const struct user_settings *settings, const char *pattern)
@@ -440,6 +526,8 @@ void user_settings_free(struct user_settings *settings)
     for (size_t i = 0; i < settings->setting_count; i++) {
         free(settings->settings[i].name);
         free(settings->settings[i].value);
+        free(settings->settings[i].source);
+        free(settings->settings[i].token);
     }
     for (size_t i = 0; i < settings->registry_count; i++) {
         free(settings->registries[i].setting);
@@ -448,7 +536,6 @@ void user_settings_free(struct user_settings *settings)
     }
     for (size_t i = 0; i < settings->file_count; i++) {
         free(settings->files[i].target);
-        free(settings->files[i].source);
         text_free(&settings->files[i].content);
     }
     free(settings->settings);

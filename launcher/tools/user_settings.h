@@ -1,25 +1,26 @@
 /* What the user has told their tools outside the box: registries, versions and root certificates.
- * profiles/tool-settings.txt says what comes in. No credential is kept here. */
+ * profiles/tool-settings.txt says what comes in. No credential is kept here, unless it is asked for. */
 #pragma once
 
 #include "launcher/paths/boundary.h"
 
 struct setting {
-    char *name;  /* as the table spells it */
-    char *value; /* without quotes. Of a Basic login, only the user */
+    char *name;   /* as the table spells it. That of a URL's login is the URL without it */
+    char *value;  /* without quotes. Of a login, only its user or scheme, or NULL */
+    char *source; /* of a login, the file or variable that has it; else NULL */
+    char *token;  /* of a login, from user_settings_read_tokens(); else NULL */
 };
 
 struct registry {
     char *setting; /* the name of the one that gives it */
     char *url;     /* with no login */
-    char *user;    /* of the login that it had, or NULL */
+    char *user;    /* of its login, once it is known to have a key; or NULL */
     size_t place;  /* of that setting in `settings` */
 };
 
 struct settings_file {
-    char *target, *source; /* in the box's home, and the user's own; the second may be NULL */
+    char *target; /* in the box's home */
     struct text content;
-    bool had_login;
 };
 
 /* The zero value is of a user who has set nothing. */
@@ -35,6 +36,9 @@ struct user_settings {
 
 /* Reads no file that a box could have written. */
 void user_settings_read(struct user_settings *settings, const struct boundary *boundary);
+/* The same with the tokens, and only from files that `trusts` accepts too. */
+void user_settings_read_tokens(struct user_settings *settings, const struct boundary *boundary,
+                               bool (*trusts)(const struct boundary *, const char *path));
 void user_settings_free(struct user_settings *settings);
 
 /* Whether a name matches a pattern as the table writes them. */
@@ -43,5 +47,3 @@ bool setting_matches(const char *pattern, const char *name);
 const char *user_settings_get(const struct user_settings *settings, const char *pattern);
 /* The file for this target, which is added if there is none. It is there until the next one is added. */
 struct settings_file *user_settings_file(struct user_settings *settings, const char *target);
-/* Adds a regular file of the user's own, if there is one and no box could have written it. */
-bool user_file_read(const struct boundary *boundary, const char *path, struct text *content);

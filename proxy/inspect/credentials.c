@@ -24,7 +24,7 @@ static const char *const query_names[] = {"key",        "token",       "auth",  
 
 static bool is_user_name_byte(uint8_t byte)
 {
-    return isalnum(byte) || byte == '-' || byte == '.' || byte == '@';
+    return isalnum(byte) || byte == '-' || byte == '.' || byte == '@' || byte == '_' || byte == '+';
 }
 
 static bool is_placeholder(const struct credentials *credentials, struct cursor value)

@@ -142,9 +142,7 @@ test('registries come in with no credential, however it is written', async (t) =
   const { stdout, stderr } = await user.box('env', { env });
   assert.match(stdout, /^GOPROXY=https:\/\/go.test,https:\/\/b.test\|direct$/m);
   assert.doesNotMatch(stdout + stderr, RegExp(SECRET));
-  assert.match(stderr, /login in .*\.npmrc stays outside[^]*allow .*npm.test/);
   for (const [name, [, inside]] of Object.entries(files)) assert.equal(readFileSync(join(user.ownHome, name), 'utf8'), inside);
-  assert.doesNotMatch((await user.box('true')).stderr, /login/);
 });
 
 test("the box's copy follows the user's file, yields to the fake home's, and loses nothing", async (t) => {

@@ -60,12 +60,13 @@ test("the agent's result names each refusal once, with its cure, though the prog
   const user = await createDshUser(t);
   const task = calling(
     shell('curl -fs https://quiet.test || echo first'),
-    shell(`/usr/bin/nothing; cat /srv/notes/spec.md; echo 'connect ECONNREFUSED 127.0.0.1:5432'; curl -s "$HTTPS_PROXY/refusals"; exit 3`),
+    shell(`/usr/bin/nothing; cat /srv/notes/spec.md; echo 'connect ECONNREFUSED 127.0.0.1:5432'; echo npm error code E401; curl -s "$HTTPS_PROXY/refusals"; exit 3`),
   );
   const { stdout, stderr } = await user.turn(task, ['--project', 'acme', ...user.localModel]);
 
   assert.match(stdout, /refused quiet\.test:443: not on the allowlist\. .*: dsh-airlock allow quiet\.test --project acme\nfirst/, stderr);
   assert.equal(stdout.match(/refused quiet/g).length, 1);
   assert.match(stdout, /--read \/srv\/notes\/spec\.md\n.*dsh-airlock allow localhost:5432 --project acme\n[^]*exit code: 3/);
+  assert.match(stdout, /logins stay outside.*--import-key HOST/);
   assert.doesNotMatch(stdout, /allowLocal/);
 });

@@ -16,8 +16,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     struct cursor input = {(const char *)bytes, size};
     struct text copy = {0};
 
-    for (const char *const *format = (const char *[]){"ini", "words", "toml", "yaml", "xml", NULL}; *format;
-         format++) {
+    for (const char *const *format = (const char *[]){"ini", "words", "toml", "yaml", "xml", "netrc", NULL};
+         *format; format++) {
         settings_filter(*format, input, (struct settings_rule){keep_some, NULL}, &copy);
         if (copy.size)
             abort(); /* nothing comes through that the rule has not kept */

@@ -9,6 +9,7 @@ import { createBoxUser } from '../e2e/support/box.mjs';
 import { createAuthority } from '../e2e/support/certificates.mjs';
 import { wholeFile } from '../e2e/support/cleanup.mjs';
 import { startHttpOrigin } from '../e2e/support/origins.mjs';
+import { outputOf } from '../e2e/support/programs.mjs';
 import { temporaryFolder } from '../e2e/support/user.mjs';
 
 export const HOST = 'packages.corp.test';
@@ -58,7 +59,7 @@ export function serveFiles(served, { url }, response) {
 
 /**
  * `served` maps the registry's paths to contents. `home` and `project` are files. With a `login`, the registry takes
- * only that Authorization header, and the token is a stored key. Either way the proxy inspects each request.
+ * only that Authorization header, and the token is imported from `home`. Either way the proxy inspects each request.
  */
 export async function createDeveloper(t, { served, login, home = {}, project = {}, env = {} }) {
   const respond = (request, response) =>
@@ -67,13 +68,13 @@ export async function createDeveloper(t, { served, login, home = {}, project = {
       : serveFiles(served, request, response);
   const registry = await startHttpOrigin(t, { certificate, respond });
   const user = createBoxUser(t);
-  const rule = { host: HOST, to: registry.address, methods: ['GET', 'HEAD'], ...(login && { key: 'CORP_TOKEN' }) };
+  const rule = { host: HOST, to: registry.address, methods: ['GET', 'HEAD'] };
 
   Object.assign(user.env, { NODE_EXTRA_CA_CERTS: user.write('corp-root.pem', authority.pem), ...env });
   user.writeAllowlist({ allow: [rule] });
-  if (login) await user.storeKey('CORP_TOKEN', TOKEN);
   writeAll(user.home, home);
   writeAll(user.workspace, project);
+  if (login) outputOf(await user.launcher(['--import-key', HOST]));
 
   /** Runs a script in the box, which must print `expected`, ask no other host, and not find the token. */
   async function passes(script, expected) {

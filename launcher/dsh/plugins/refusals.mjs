@@ -67,6 +67,10 @@ const HINTS = [
       return command && `If the server on port ${port} runs outside the box, the user can run this there: ${command}`;
     },
   ],
+  [
+    /\bE401\b|ERR_PNPM_FETCH_401|401 (Unauthorized|Client Error)|(status code|HTTP error|got):? 401|User for \S+: /i,
+    () => "The user's registry logins stay outside the box. To lend one from the next run, they can run dsh-airlock --import-key HOST, with this run's --project",
+  ],
 ];
 
 /**
