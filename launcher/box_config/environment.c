@@ -8,6 +8,7 @@
 #include "launcher/box_config/git_wrapper.h"
 #include "launcher/box_config/tool_environment.h"
 #include "launcher/sandbox/backend.h"
+#include "launcher/tools/npmrc.h"
 #include "launcher/tools/trust.h"
 #include "lib/base/memory.h"
 #include "lib/base/profile.h"
@@ -53,14 +54,6 @@ static void add_exceptions(struct box_plan *plan)
     text_free(&hosts);
 }
 
-/* What the proxy and the box trust, beyond the system's roots. Allocated. */
-static char *list_company_roots(const cJSON *ready, const struct user_settings *tools,
-                                const struct text *of_npm)
-{
-    return format_string("%s\n%s%s", json_string(ready, "company_roots"), text_string(&tools->roots),
-                         text_string(of_npm));
-}
-
 static void add_proxy(struct strings *variables, struct box_plan *plan, const struct boundary *boundary,
                       const cJSON *ready, const struct user_settings *tools)
 {
@@ -69,16 +62,15 @@ static void add_proxy(struct strings *variables, struct box_plan *plan, const st
                               plan->proxy_port);
     char *bundle_path = format_string("%s/all-roots.pem", plan->files);
     char *extra_path = format_string("%s/extra-roots.pem", plan->files);
-    struct text bundle = {0}, of_npm = {0};
-
-    /* A command can write the file that names these, so they are never dsh's. */
-    if (plan->role != BOX_CALLER && trust_add_npm_cafile(plan, &of_npm))
-        strings_printf(variables, "NPM_CONFIG_CAFILE=%s", bundle_path);
-
-    char *company = list_company_roots(ready, tools, &of_npm),
-         *extra = format_string("%s\n%s", authority, company);
+    char *company = format_string("%s\n%s", json_string(ready, "company_roots"), text_string(&tools->roots));
+    char *extra = format_string("%s\n%s", authority, company);
     char *java = tool_environment_find(plan, "java");
+    struct text bundle = {0};
+
     client_trust_bundle(&bundle, tls_platform_roots_path(), authority, company);
+    /* A command can write the file that names these, so they are never dsh's. */
+    if (plan->role != BOX_CALLER)
+        npmrc_plan_cafile(plan, boundary, text_cursor(&bundle));
     plan_adopt_file(plan, bundle_path, &bundle);
     plan_add_file(plan, extra_path, extra);
     client_environment(variables, url, bundle_path, extra_path);
@@ -90,7 +82,6 @@ static void add_proxy(struct strings *variables, struct box_plan *plan, const st
         strings_printf(variables, "YARN_HTTPS_PROXY=%s", url); /* Yarn 2 and later read no other */
     else
         trust_plan_chromium(plan, extra);
-    text_free(&of_npm);
     free(java);
     free(extra);
     free(company);
@@ -150,6 +141,7 @@ void environment_plan(struct box_plan *plan, const struct boundary *boundary,
     strings_add(&variables, "SHLVL=1");
     if (shell && (path_is_within(shell, "/bin") || plan_access(plan, shell) == BOX_READ))
         strings_printf(&variables, "SHELL=%s", shell);
+    npmrc_plan_prefix(plan, boundary);
     tool_environment_plan(plan, tools, json_member(ready, "registry_keys"), placeholders);
     if (ready)
         add_proxy(&variables, plan, boundary, ready, tools);

@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "launcher/tools/registry_logins.h"
-#include "launcher/tools/trust.h"
 #include "lib/base/embedded.h"
 #include "lib/base/file.h"
 #include "lib/base/memory.h"
@@ -85,8 +84,6 @@ static void add_own_installs(struct box_plan *plan)
 {
     struct strings folders = {0};
 
-    if (!npmrc_find(plan, "prefix", NULL))
-        plan_printf_variable(plan, "NPM_CONFIG_PREFIX=%s/.local", plan->home);
     if (plan->role != BOX_CALLER && !strchr(plan->home, ':'))
         profile_paths("tools.txt", "installs", plan->home, &folders);
     for (size_t i = 0; i < folders.count; i++)

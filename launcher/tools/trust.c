@@ -6,14 +6,12 @@
 #include "certs/nss_store.h"
 #include "certs/tls.h"
 #include "certs/trust_store.h"
-#include "launcher/os/walk.h"
-#include "launcher/tools/settings_filter.h"
 #include "lib/base/file.h"
 #include "lib/base/memory.h"
 
 #define MAVEN_VARIABLE "AIRLOCK_MAVEN_SETTINGS"
 
-enum { BUNDLE_LIMIT = 16 << 20, NPMRC_LIMIT = 1 << 20 };
+enum { BUNDLE_LIMIT = 16 << 20 };
 
 /* Decoding them takes milliseconds, so they are kept, before a line that says what they were made from. */
 static void read_system_entries(struct text *entries, const struct boundary *boundary)
@@ -138,55 +136,4 @@ void trust_add_chromium_file(struct user_settings *settings, const struct box_pl
                 "library=libsoftokn3.so\nname=dsh-airlock\n"
                 "parameters=configdir='sql:%s/nss' flags=readOnly,noKeyDB tokenDescription='dsh-airlock'\n\n",
                 plan->files);
-}
-
-struct search {
-    const char *key;
-    struct text *value;
-    bool is_found;
-};
-
-static void find_key(void *owner, const char *name, struct cursor value, struct text *kept)
-{
-    struct search *search = owner;
-
-    if (search->is_found || strcmp(name, search->key) != 0)
-        return;
-    search->is_found = true;
-    if (search->value)
-        text_add_bytes(search->value, setting_unquote(value));
-}
-
-bool npmrc_find(const struct box_plan *plan, const char *key, struct text *value)
-{
-    const char *folders[] = {plan->workspace, plan->home};
-    struct search search = {key, value};
-
-    for (size_t i = 0; i < COUNT_OF(folders); i++) {
-        char *path = format_string("%s/.npmrc", folders[i]);
-        struct text content = {0};
-
-        if (path_read(path, NPMRC_LIMIT, &content))
-            settings_filter("ini", text_cursor(&content), (struct settings_rule){find_key, &search},
-                            &(struct text){0});
-        text_free(&content);
-        free(path);
-    }
-    return search.is_found;
-}
-
-bool trust_add_npm_cafile(const struct box_plan *plan, struct text *roots)
-{
-    struct text named = {0}, pem = {0};
-    bool is_set = npmrc_find(plan, "cafile", &named);
-    struct cursor name = text_cursor(&named);
-    const char *folder = cursor_skip(&name, "~/") ? plan->home : plan->workspace;
-    char *path = is_set ? path_resolve_from(folder, name) : NULL;
-
-    if (path && plan_access(plan, path) != BOX_HIDDEN && path_read(path, NPMRC_LIMIT, &pem))
-        pem_add_new_certificates(roots, text_cursor(&pem), cursor_of(NULL));
-    text_free(&pem);
-    text_free(&named);
-    free(path);
-    return is_set;
 }

@@ -1,5 +1,4 @@
-/* Has the programs that ignore the usual variables trust what curl trusts in the box: Java, Chromium and npm.
- */
+/* Has the programs that ignore the usual variables trust what curl trusts in the box: Java and Chromium. */
 #pragma once
 
 #include "launcher/plan/plan.h"
@@ -19,9 +18,3 @@ void trust_add_maven_file(struct user_settings *settings);
  * home, which runs share, names it. */
 void trust_plan_chromium(struct box_plan *plan, const char *extra_roots);
 void trust_add_chromium_file(struct user_settings *settings, const struct box_plan *plan);
-
-/* Whether the workspace's .npmrc or the home's has this key. Adds its value, if `value` is not NULL. */
-bool npmrc_find(const struct box_plan *plan, const char *key, struct text *value);
-/* npm's cafile takes the place of all other roots, so the box's bundle must take the place of that. Returns
- * whether it is set, and adds its certificates if the box can read them. */
-bool trust_add_npm_cafile(const struct box_plan *plan, struct text *roots);

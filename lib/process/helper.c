@@ -116,3 +116,8 @@ bool helper_do(const struct helper_job *job, struct text *answer, struct error *
     message_free(&message);
     return is_done;
 }
+
+bool helper_parse(helper_step *run, void *owner, const char *home, struct text *answer, struct error *error)
+{
+    return helper_do(&(struct helper_job){run, owner, &(struct confinement){home}}, answer, error);
+}

@@ -33,10 +33,12 @@ void helper_end(struct helper *helper);
 MUST_CHECK bool helper_ask(const struct helper_task *task, enum route route, enum message_type type,
                            struct message *answer, struct error *error);
 
+/* In the child. What it adds to `answer` is text with no NUL. */
+typedef bool helper_step(void *owner, struct text *answer, struct error *error);
+
 /* One step that a confined helper takes for its parent. Ctrl+C ends both. */
 struct helper_job {
-    /* In the child. What it adds to `answer` is text with no NUL. */
-    bool (*run)(void *owner, struct text *answer, struct error *error);
+    helper_step *run;
     void *owner;
     const struct confinement *confinement;
     struct descriptors kept;
@@ -45,3 +47,6 @@ struct helper_job {
 /* Waits for the job. `answer` may be NULL; what it gets is only as good as the bytes that the job has read.
  */
 MUST_CHECK bool helper_do(const struct helper_job *job, struct text *answer, struct error *error);
+/* The same for a step that needs only what is in memory, and so gets no file. `home` is the user's. */
+MUST_CHECK bool helper_parse(helper_step *run, void *owner, const char *home, struct text *answer,
+                             struct error *error);

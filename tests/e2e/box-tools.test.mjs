@@ -214,6 +214,14 @@ test('a company root is trusted wherever the user names it, unless the box could
   assert.equal(await fetch({ SSL_CERT_FILE: join(user.workspace, 'root.pem') }), '');
   user.write('work/.npmrc', `cafile=${file}`);
   assert.equal(await fetch(), '');
+  // The project's own is for npm alone, as it is outside, and only its certificates are copied.
+  user.write('work/root.pem', `${certificate.key}${authority.pem}`);
+  user.write('work/.npmrc', 'save-prefix=~\ncafile = "root.pem"\n');
+  assert.equal(await fetch(), '');
+  const ofNpm = await user.inBox('echo $NPM_CONFIG_PREFIX; cat $NPM_CONFIG_CAFILE');
+  assert.ok(ofNpm.startsWith(`${user.ownHome}/.local\n`) && ofNpm.includes(authority.pem.trim()) && !ofNpm.includes('PRIVATE'));
+  user.write('work/.npmrc', 'prefix=tools\n');
+  assert.equal(await user.inBox('echo "$NPM_CONFIG_PREFIX$NPM_CONFIG_CAFILE"'), '\n');
   user.write('.npmrc', 'cafile=~/roots/corp.pem');
   assert.equal(await fetch(), 'hellohello');
 });

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "launcher/dsh/document.h"
+#include "lib/process/helper.h"
 #include "scratch_paths.h"
 
 /* Lists what it can do, beginning with the file that the reading names. */
@@ -45,6 +46,24 @@ static void a_reader_has_no_file_and_no_network(void **state)
     free(path);
 }
 
+static bool open_file(void *path, struct text *answer, struct error *error)
+{
+    text_add(answer, open(path, O_RDONLY) >= 0 ? "opened" : "refused");
+    return true;
+}
+
+static void a_parser_has_no_file(void **state)
+{
+    char *path = format_string("%s/private", paths.boundary.user_home);
+    struct text answer = {0};
+
+    assert_true(file_replace(path, cursor_of("x"), 0600, NULL));
+    assert_true(helper_parse(open_file, path, paths.boundary.user_home, &answer, NULL));
+    assert_string_equal(answer.data, "refused");
+    text_free(&answer);
+    free(path);
+}
+
 static cJSON *end_early(const struct reading *reading, struct error *error)
 {
     _exit(0);
@@ -72,6 +91,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_reader_has_no_file_and_no_network),
+        cmocka_unit_test(a_parser_has_no_file),
         cmocka_unit_test(a_reader_that_ends_early_gives_nothing),
         cmocka_unit_test(values_come_back_as_they_were_read),
     };
