@@ -244,17 +244,13 @@ static bool add_requested(struct box_plan *plan, const struct boundary *boundary
 }
 
 bool layout_plan(struct box_plan *plan, const struct boundary *boundary, const struct box_request *request,
-                 const struct scope *scope, const struct scan_report *report, struct error *error)
+                 const char *shared_repository, struct error *error)
 {
     add_system(plan, boundary);
     add_own_folders(plan, boundary, request);
-    protect_workspace(plan, report);
     layout_protect_resolved(plan, plan->program);
-    if (scope->shared_repository)
-        plan_set(plan, scope->shared_repository, request->only_reads_workspace ? BOX_READ : BOX_WRITE,
-                 BOX_FOLDER);
-    if (!request->only_reads_workspace)
-        protect_git(plan, &report->git);
+    if (shared_repository)
+        plan_set(plan, shared_repository, request->only_reads_workspace ? BOX_READ : BOX_WRITE, BOX_FOLDER);
     for (size_t i = 0; i < request->readable.count; i++)
         if (!add_requested(plan, boundary, request->readable.items[i], BOX_READ, error))
             return false;
@@ -262,6 +258,15 @@ bool layout_plan(struct box_plan *plan, const struct boundary *boundary, const s
         if (!add_requested(plan, boundary, request->writable.items[i], BOX_WRITE, error))
             return false;
     tools_show(plan, boundary, request);
+    return true;
+}
+
+bool layout_protect_found(struct box_plan *plan, const struct box_request *request,
+                          const struct scan_report *report, struct error *error)
+{
+    protect_workspace(plan, report);
+    if (!request->only_reads_workspace)
+        protect_git(plan, &report->git);
     mark_worktrees(plan, &report->worktrees);
     return hide_special_files(plan, report, error);
 }

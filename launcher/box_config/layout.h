@@ -5,13 +5,15 @@
 #include "launcher/paths/boundary.h"
 #include "launcher/plan/plan.h"
 #include "launcher/scan/report.h"
-#include "launcher/scan/scope.h"
 
-/* Adds the system, the user's tools, the boundary, the request's paths, and the protection of what the scan
- * found. Also sets PATH, which follows from the tools. */
+/* Adds the system, the user's tools, the boundary and the request's paths. Also sets PATH, which follows from
+ * the tools. `shared_repository` is the scope's, or NULL. */
 MUST_CHECK bool layout_plan(struct box_plan *plan, const struct boundary *boundary,
-                            const struct box_request *request, const struct scope *scope,
-                            const struct scan_report *report, struct error *error);
+                            const struct box_request *request, const char *shared_repository,
+                            struct error *error);
+/* After that: protects what the scan has found. */
+MUST_CHECK bool layout_protect_found(struct box_plan *plan, const struct box_request *request,
+                                     const struct scan_report *report, struct error *error);
 
 /* Keeps a file that the proxy reads from being changed by the box. Fails if the way to it is the box's to
  * steer. */

@@ -100,7 +100,8 @@ static bool apply_guarded(struct job job, struct text *answer, struct text *note
 
     /* No box runs here, so nothing is out of its reach. */
     bool done =
-        guard_scan(&guard, job.boundary, (struct watchdog_task){.terms.protects_nothing = true}, error);
+        guard_start_scan(&guard, job.boundary, (struct watchdog_task){.terms.protects_nothing = true}, error);
+    done = done && guard_await_scan(&guard, job.boundary, error);
     done = done && guard_arm(&guard, false, ends[0], error);
     done = done && delegate(job_apply, job, answer, error);
     guard_finish(&guard, notes);

@@ -7,6 +7,10 @@
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
+#ifndef __APPLE__
+#include <linux/openat2.h>
+#include <sys/syscall.h>
+#endif
 
 #include "lib/base/file.h"
 #include "lib/base/memory.h"
@@ -179,6 +183,16 @@ static void close_keeping_errno(int fd)
 
 int path_open_parent(const char *path)
 {
+#ifndef __APPLE__
+    /* One call does it, but for a path that is too long, and it has another errno for a link. */
+    struct open_how how = {.flags = OPEN_TO_PASS, .resolve = RESOLVE_NO_SYMLINKS};
+    char *parent = cursor_copy((struct cursor){path, path_name(path) - path});
+    int opened = (int)syscall(SYS_openat2, AT_FDCWD, parent, &how, sizeof how);
+
+    free(parent);
+    if (opened >= 0)
+        return opened;
+#endif
     struct cursor rest = cursor_of(path + 1), name;
     int folder = open("/", OPEN_TO_PASS);
 

@@ -115,7 +115,7 @@ bool run_watch_denials(struct run *run, struct error *error)
     return has_started;
 }
 
-bool run_scan(struct run *run, struct error *error)
+bool run_start_scan(struct run *run, struct error *error)
 {
     const struct authorizer *authorizer = run->request->authorizer;
     struct watchdog_task task = {
@@ -126,18 +126,28 @@ bool run_scan(struct run *run, struct error *error)
         task.match_folder = authorizer->match_folder;
         task.owner = authorizer->owner;
     }
-    return guard_scan(&run->guard, &run->paths->boundary, task, error);
+    return guard_start_scan(&run->guard, &run->paths->boundary, task, error);
 }
 
 bool run_plan_paths(struct run *run, struct error *error)
 {
     const struct boundary *boundary = &run->paths->boundary;
 
-    if (!layout_plan(&run->plan, boundary, &run->request->box, &run->guard.scope, &run->guard.report, error))
+    if (!layout_plan(&run->plan, boundary, &run->request->box, run->guard.scope.shared_repository, error))
         return false;
     layout_protect_resolved(&run->plan, run->paths->proxy);
     layout_protect_resolved(&run->plan, run->allowlist);
     return true;
+}
+
+bool run_await_scan(struct run *run, struct error *error)
+{
+    return guard_await_scan(&run->guard, &run->paths->boundary, error);
+}
+
+bool run_protect_paths(struct run *run, struct error *error)
+{
+    return layout_protect_found(&run->plan, &run->request->box, &run->guard.report, error);
 }
 
 bool run_await_proxy(struct run *run, struct error *error)

@@ -19,8 +19,10 @@ static const struct step {
     {run_read_request, EXIT_BAD_INPUT, true},
     {run_start_proxy, EXIT_NO_BOX},
     {run_watch_denials, EXIT_NO_BOX},
-    {run_scan, EXIT_NO_BOX, true}, /* while the proxy starts */
-    {run_plan_paths, EXIT_BAD_INPUT, true},
+    {run_start_scan, EXIT_NO_BOX, true},
+    {run_plan_paths, EXIT_BAD_INPUT, true}, /* while the proxy starts and the watchdog scans */
+    {run_await_scan, EXIT_NO_BOX, true},
+    {run_protect_paths, EXIT_BAD_INPUT, true},
     {run_await_proxy, EXIT_NO_BOX},
     {run_plan_tools, EXIT_NO_BOX},
     {run_authorize, EXIT_CANNOT_RUN, true},

@@ -53,8 +53,9 @@ static inline int run_proxy_channel(const struct run *run)
 typedef bool run_step(struct run *run, struct error *error);
 
 /* planning.c */
-run_step run_read_request, run_start_proxy, run_watch_denials, run_scan, run_plan_paths, run_await_proxy,
-    run_plan_tools, run_authorize, run_prepare_network, run_close_ports, run_complete_plan;
+run_step run_read_request, run_start_proxy, run_watch_denials, run_start_scan, run_plan_paths, run_await_scan,
+    run_protect_paths, run_await_proxy, run_plan_tools, run_authorize, run_prepare_network, run_close_ports,
+    run_complete_plan;
 /* running.c */
 run_step run_build_box, run_await_denials, run_prepare_limits, run_start_command, run_await_command;
 /* After the last step, or the one that failed. */

@@ -30,7 +30,7 @@ static bool ask_for_files(const struct watchdog_task *task, int channel)
     for (size_t i = 0; i < git_unreadable_files.count; i++) {
         const char *path = git_unreadable_files.items[i];
 
-        if (!scope_holds(task->scope, path) && !strings_contain(task->refused_files, path))
+        if (!scope_holds(task->scope, path) && !strings_contain(&task->refused_files, path))
             strings_add(&wanted, path);
     }
     if (wanted.count)

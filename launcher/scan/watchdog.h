@@ -23,10 +23,10 @@ struct watchdog_task {
     void (*match_folder)(void *owner, const char *folder, const struct walk_entry *entries, size_t count,
                          struct strings *matches);
     void *owner;
-    const struct strings *refused_files; /* those that it need not ask for again */
-    int saved;                           /* the file for the first scan; its time is when the box last ran */
-    struct hard_link_files hard_links;   /* only for watchdog_run() */
-    time_t box_ended;                    /* only for watchdog_resume(); see disarm.h */
+    struct strings refused_files;      /* those that it need not ask for again */
+    int saved;                         /* the file for the first scan; its time is when the box last ran */
+    struct hard_link_files hard_links; /* only for watchdog_run() */
+    time_t box_ended;                  /* only for watchdog_resume(); see disarm.h */
 };
 
 /* Each is a helper's `run`, for a `struct watchdog_task`. */

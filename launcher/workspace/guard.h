@@ -16,13 +16,15 @@ struct guard {
      * end. */
     struct helper watchdog;
     struct pending_check pending;
-    bool is_of_copy, is_armed;
+    struct watchdog_task task;
+    bool is_armed;
 };
 
-/* Has the workspace scanned, and waits for the report. Of the task, set `terms`, `separates_hard_links` and
- * what is to be matched. */
-MUST_CHECK bool guard_scan(struct guard *guard, const struct boundary *boundary, struct watchdog_task task,
-                           struct error *error);
+/* Of the task, set `terms`, `separates_hard_links` and what is to be matched. The scope is known at once. */
+MUST_CHECK bool guard_start_scan(struct guard *guard, const struct boundary *boundary,
+                                 struct watchdog_task task, struct error *error);
+/* Waits for the report. */
+MUST_CHECK bool guard_await_scan(struct guard *guard, const struct boundary *boundary, struct error *error);
 /* Before anything changes the workspace. `exit_watch` is a box's, or -1; after a kill, the search waits for
  * it. Unless it `has_box`, there is only the last search. */
 MUST_CHECK bool guard_arm(struct guard *guard, bool has_box, int exit_watch, struct error *error);

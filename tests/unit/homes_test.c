@@ -39,10 +39,6 @@ static void seatbelt_shows_a_box_its_own_home_and_the_users_files_alone(void **s
         {"homes/work/.dsh/profiles/web/cordis.yml", BOX_READ, BOX_READ},
         {"homes/work/.dsh/sessions/a", BOX_HIDDEN, BOX_WRITE},
     };
-
-    static const struct scope scope;
-    static const struct scan_report nothing;
-
     homes_list_private(paths.boundary.fake_home, &paths.boundary.hidden);
     for (int is_dsh = 0; is_dsh <= 1; is_dsh++) {
         struct box_plan plan = {.workspace = paths.boundary.workspace,
@@ -50,8 +46,8 @@ static void seatbelt_shows_a_box_its_own_home_and_the_users_files_alone(void **s
                                 .temp = copy_string("/no/temp")};
         struct seatbelt seatbelt;
 
-        assert_true(layout_plan(&plan, &paths.boundary, &(struct box_request){.runs_commands = is_dsh},
-                                &scope, &nothing, NULL));
+        assert_true(
+            layout_plan(&plan, &paths.boundary, &(struct box_request){.runs_commands = is_dsh}, NULL, NULL));
         plan_settle(&plan);
         seatbelt_render(&plan, &seatbelt);
         for (size_t i = 0; i < COUNT_OF(rows); i++) {

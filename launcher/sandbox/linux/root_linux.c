@@ -249,7 +249,8 @@ static bool take_steps(const struct box_plan *plan, int root, struct error *erro
 
     mounts_list(plan, &mounts);
     for (size_t i = 0; i < mounts.count; i++)
-        mounts.steps[i].size = kernel_limits_temp_size(plan->limits, mounts.steps[i].path);
+        if (takers[mounts.steps[i].action] == cover)
+            mounts.steps[i].size = kernel_limits_temp_size(plan->limits, mounts.steps[i].path);
     for (const struct mount_step *step = mounts.steps; is_done && step < mounts.steps + mounts.count; step++)
         is_done =
             takers[step->action](root, step) || fail_errno(error, "cannot put %s in the box", step->path);
