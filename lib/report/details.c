@@ -178,6 +178,15 @@ void details_free(struct details *details)
     text_free(&details->last_rules);
 }
 
+uint64_t timeline_drawn(const struct timeline *timeline, size_t step, enum outcome outcome)
+{
+    const uint64_t *attempts = timeline->attempts[step];
+
+    if (outcome == OUTCOME_REFUSED)
+        return attempts[OUTCOME_REFUSED] + attempts[OUTCOME_DIRECT];
+    return outcome == OUTCOME_DIRECT ? 0 : attempts[outcome];
+}
+
 uint64_t timeline_peak(const struct timeline *timeline)
 {
     uint64_t peak = 0;

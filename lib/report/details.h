@@ -50,6 +50,8 @@ void details_count(void *owner, const struct record *record, const struct tally_
 void details_add(struct details *details, const struct log_file *file, const struct record *record);
 void details_free(struct details *details);
 
+/* As in the figures, what ignored the proxy is among the refused. */
+uint64_t timeline_drawn(const struct timeline *timeline, size_t step, enum outcome outcome);
 /* The most attempts in one step, lookups aside. */
 uint64_t timeline_peak(const struct timeline *timeline);
 /* When a step starts, as a record's time. Returns `text`. */

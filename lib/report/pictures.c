@@ -58,7 +58,7 @@ static void add_step(struct text *html, const struct timeline *timeline, size_t 
 
     text_add(html, "<div>");
     for (enum outcome outcome = 0; outcome < OUTCOME_LOOKED_UP; outcome++) {
-        uint64_t count = timeline->attempts[step][outcome];
+        uint64_t count = timeline_drawn(timeline, step, outcome);
 
         if (count)
             text_printf(html, "<i class=\"%s\" style=\"height:%.1f%%\" title=\"%s: %" PRIu64 " %s\"></i>",

@@ -112,10 +112,11 @@ static void add_socket_warnings(struct report *report, const struct record *star
     record_list(start->sockets, &sockets);
     for (size_t i = 0; i < sockets.count; i++) {
         char *warning = cursor_equals(start->ssh_agent, sockets.items[i])
-            ? copy_string("The box could sign with the keys in the user's ssh agent. The log does not show "
-                          "when it did.")
+            ? copy_string(
+                "The sandbox could sign with the keys in the user's ssh agent. The log does not show "
+                "when it did.")
             : format_string(
-                "The box could use the Unix socket %s. The log does not show what passed through it.",
+                "The sandbox could use the Unix socket %s. The log does not show what passed through it.",
                 sockets.items[i]);
 
         if (!strings_contain(&report->warnings, warning))

@@ -465,8 +465,8 @@ static const struct outline {
      {{"Time", COLUMN_TIME}, {"Run"}, {"Change"}, {"Detail", COLUMN_CODE}}, "The rules did not change."},
     {"Timeline", fill_timeline, .picture = PICTURE_TIMELINE},
     {"Runs", fill_runs,
-     "A run is one start of the sandbox. Its log is sealed if it was signed when the run ended, and has not changed "
-     "since. Runs with the same number under Rules had the same rules.",
+     "A log is sealed if it was signed when its run ended, and has not changed since. "
+     "Runs with the same number under Rules had the same rules.",
      {{"Log", COLUMN_STATE}, {"Run"}, {"Started", COLUMN_TIME}, {"Model", COLUMN_CODE}, {"Rules", COLUMN_CODE},
       {"File", COLUMN_CODE}, {"Records", COLUMN_NUMBER}}},
     {"About this report", fill_facts,
@@ -476,14 +476,22 @@ static const struct outline {
 /* clang-format on */
 
 /* A column that several tables have is explained above the first. */
-static void write_intro(struct section *section, const char *intro, bool *knows_sources)
+static const char *const shared_columns[][2] = {
+    {MADE_BY,
+     "Under " MADE_BY ", dsh is the coding agent itself, and a command is any other program in the sandbox."},
+    {"Rule", "A rule is the line of the user's settings that decided."},
+    {"Run", "A run is one start of the sandbox."},
+};
+
+static void write_intro(struct section *section, const char *intro, bool *is_explained)
 {
     text_add(&section->intro, intro);
-    if (!*knows_sources && strcmp(section->columns[section->column_count - 1].name, MADE_BY) == 0) {
-        text_add(&section->intro,
-                 " Under " MADE_BY
-                 ", dsh is the coding agent itself, and a command is any other program in the sandbox.");
-        *knows_sources = true;
+    for (size_t term = 0; term < COUNT_OF(shared_columns); term++) {
+        for (size_t i = 0; !is_explained[term] && i < section->column_count; i++) {
+            is_explained[term] = strcmp(section->columns[i].name, shared_columns[term][0]) == 0;
+            if (is_explained[term])
+                text_printf(&section->intro, " %s", shared_columns[term][1]);
+        }
     }
 }
 
@@ -509,7 +517,7 @@ void sections_write(struct text *out, const struct report *report, size_t row_li
                     void (*write)(struct text *out, const struct report *report,
                                   const struct section *section))
 {
-    bool knows_sources = false;
+    bool is_explained[COUNT_OF(shared_columns)] = {0};
 
     for (const struct outline *outline = outlines; outline < outlines + COUNT_OF(outlines); outline++) {
         struct draft draft = {report, {outline->title, outline->picture}, .row_limit = row_limit};
@@ -521,7 +529,7 @@ void sections_write(struct text *out, const struct report *report, size_t row_li
         outline->fill(&draft);
         if (draft.rows) {
             drop_empty_columns(section);
-            write_intro(section, outline->intro, &knows_sources);
+            write_intro(section, outline->intro, is_explained);
         } else {
             text_add(&section->remark, outline->if_empty);
         }

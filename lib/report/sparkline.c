@@ -14,7 +14,7 @@ static void add_outcome(struct text *out, const struct timeline *timeline, enum 
 
     text_printf(out, "%s%-8s ", indent, outcome_name(outcome));
     for (size_t step = 0; step < timeline->count; step++) {
-        uint64_t count = timeline->attempts[step][outcome];
+        uint64_t count = timeline_drawn(timeline, step, outcome);
 
         text_add(out, count ? bars[count < peak ? count * highest / peak : highest] : "·");
         occurs |= count > 0;

@@ -178,6 +178,14 @@ test("a bundle that is cut down to an earlier release's logs does not pass", asy
   }
 });
 
+test('a browser that can choose only files is told so, and not that the bundle has failed', async () => {
+  await page.$eval('#folder', (input) => (input.webkitdirectory = false));
+  await page.setInputFiles('#folder', join(original, 'report.html'));
+  await page.getByText('this browser cannot choose a folder').waitFor();
+  assert.ok(await page.isHidden('#result'));
+  await page.reload();
+});
+
 test('a bundle that someone else has signed fails against the fingerprint', async (t) => {
   const forged = await bundleOf(createConsultant(t, { 1: [] }).user, '--project', 'acme');
   const script = (folder) => client.run('sh', [join(folder, 'check.sh'), fingerprint.toUpperCase()]);

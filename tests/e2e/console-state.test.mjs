@@ -84,6 +84,23 @@ test('the page keeps only so many paths, however few connections ask for them', 
   assert.deepEqual([[...lines], requests, traffic.isPartial], [['GET b', 'GET c', 'GET d'], 5, true]);
 });
 
+test("the page never shows an allowed host's bytes as sent to the trapped host that a client then named", () => {
+  const rowsAfter = (...passed) => {
+    const traffic = new Traffic(10);
+    const records = [
+      { event: 'connect', id: 1, verdict: 'allow', host: 'a.test' },
+      ...passed,
+      { event: 'close', id: 1, sent: 394, received: 643 },
+      { event: 'connect', id: 2, continues: 1, verdict: 'trap', host: 'api.deepseek.com' },
+    ];
+    traffic.take({ records, open: [], has_gap: false });
+    return traffic.rows.map(({ kind, host, sent, received }) => `${kind} ${host} ${sent + received}`);
+  };
+  const request = { event: 'request', id: 1, verdict: 'allow', host: 'a.test', method: 'GET' };
+  assert.deepEqual(rowsAfter(), ['trap api.deepseek.com 0']);
+  assert.deepEqual(rowsAfter(request), ['allow a.test 1037', 'trap api.deepseek.com 0']);
+});
+
 test('an answer for this run is listed, and taking it back closes its connections', async (t) => {
   const echo = await startEchoOrigin(t);
   const { proxy, api } = await startConsole(t, { args: ['--ask'] });

@@ -52,6 +52,7 @@ for (const format of FORMATS) {
     const text = outputOf(await proxy.user.proxy(['report', '--format', format, proxy.log]));
     assert.match(text, /Nothing reached DeepSeek\. 1 attempt was stopped.*\/chat\/completions.*messages/s);
     assert.match(text, /site\.test.*deepseek-chat/s);
+    assert.match(text.replace(/\s+/g, ' '), /A run is one start.*First seen.*A rule is the line/);
     assert.match(text, /unlisted\.test.*own machine.*covers only what ran in the sandbox/s);
   });
 

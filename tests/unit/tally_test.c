@@ -297,6 +297,7 @@ static void assert_document(const struct report *report, void (*add)(struct text
     wording_add_size(&sent_first, expected->sent_first);
     text_add(&sent_first, " had been sent");
     assert_int_equal(strstr(text.data, sent_first.data) != NULL, expected->cut > 0);
+    assert_null(strstr(text.data, " direct"));
     if (add == report_add_html) {
         assert_int_equal(number_before(text.data, "</b>for DeepSeek, all stopped"), expected->deepseek);
         assert_int_equal(number_before(text.data, "</b>stopped by own traps"), expected->trapped);

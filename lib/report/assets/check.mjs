@@ -192,9 +192,13 @@ element('expected').addEventListener('input', show);
 element('folder').addEventListener('change', async () => {
   const [chosen, number] = [[...(element('folder').files ?? [])], ++checks];
   element('folder').value = ''; // so that choosing the same folder again checks it again
-  element('chosen').textContent = 'Checking…';
   latest = undefined;
   show();
+  if (chosen.some((file) => !file.webkitRelativePath)) {
+    element('chosen').textContent = 'Not checked: this browser cannot choose a folder. Use another, or run check.sh.';
+    return;
+  }
+  element('chosen').textContent = 'Checking…';
 
   const found = await check(chosen);
   if (number !== checks) return;

@@ -128,11 +128,22 @@ export class Traffic {
     if (row.records.length > RECORDS_PER_ROW) row.records.splice(1, 1);
   }
 
+  /**
+   * The row that a refusal under a new id goes on in. No host is shown with the bytes that went to another.
+   * @param {LogRecord} record
+   */
+  #continue(record) {
+    const { id, row } = this.#closed;
+    if (!row || record.continues !== id) return undefined;
+    if (row.host === hostText(record)) return row;
+    row.hasPassed ||= !!record.was_relayed;
+    return row.hasPassed ? undefined : Object.assign(row, { sent: 0, received: 0 });
+  }
+
   /** @param {LogRecord} record */
   #takeVerdict(record) {
     const verdict = record.verdict ?? 'deny';
-    const continued = record.continues && record.continues === this.#closed.id ? this.#closed.row : undefined;
-    const known = this.#open.get(record.id) ?? continued;
+    const known = this.#open.get(record.id) ?? this.#continue(record);
     const row = known ?? this.#addRow(record, verdict);
     const request = record.method && `${record.method} ${record.path ?? ''}`;
     const reason = (verdict === 'deny' || !request) && reasonText(record.reason);
@@ -142,7 +153,7 @@ export class Traffic {
     row.kind = verdict;
     row.host = hostText(record);
     row.requests += request && !record.amends ? 1 : 0;
-    row.hasPassed ||= !!record.was_relayed || (verdict === 'allow' && !!request);
+    row.hasPassed ||= (!!known && !!record.was_relayed) || (verdict === 'allow' && !!request);
     if (verdict !== 'allow' || !row.hasFailed) {
       row.label = LABELS[verdict];
       row.summary = request && reason ? `${reason}: ${request}` : request || reason || '';
