@@ -52,7 +52,6 @@ for (const format of FORMATS) {
     const text = outputOf(await proxy.user.proxy(['report', '--format', format, proxy.log]));
     assert.match(text, /Nothing reached DeepSeek\. 1 attempt was stopped.*\/chat\/completions.*messages/s);
     assert.match(text, /site\.test.*deepseek-chat/s);
-    assert.match(text.replace(/\s+/g, ' '), /A run is one start.*First seen.*A rule is the line/);
     assert.match(text, /unlisted\.test.*own machine.*covers only what ran in the sandbox/s);
   });
 
@@ -70,6 +69,12 @@ test("the user's answers about a host are in plain words", async (t) => {
   const { user, logOf } = createConsultant(t, { 1: answers });
   const text = outputOf(await user.proxy(['report', logOf(1)]));
   assert.match(text, /allowed it for this run.*for reading only.*took an answer back.*was asked: later/s);
+});
+
+test('a column that several tables have is explained above the first', async (t) => {
+  const { user } = createConsultant(t, { 1: visit('deny', 'a.test', { reason: 'denied', rule: '.test' }) });
+  const text = outputOf(await user.proxy(['report', '--project', 'acme', '--format', 'markdown']));
+  assert.deepEqual(text.match(/A (rule|run) is|\| (Rule|Run) /g), ['A rule is', '| Rule ', 'A run is', '| Run ']);
 });
 
 test('--fail-on decides the exit status', async (t) => {
