@@ -7,7 +7,6 @@
 #include "launcher/box_config/layout.h"
 #include "launcher/box_config/tool_secrets.h"
 #include "launcher/sandbox/backend.h"
-#include "launcher/tools/home_files.h"
 #include "lib/base/file.h"
 #include "lib/base/memory.h"
 #include "lib/base/profile.h"
@@ -167,8 +166,8 @@ static void join_pnpm_store(struct box_plan *plan, const struct boundary *bounda
     bool is_linked = real && !backend->shares_loopback && path_is_normal(users) && strcmp(real, users) == 0
         && plan_access(plan, real) == BOX_HIDDEN && !plan_shows_within(plan, real);
     const char *name = is_shared || is_linked ? users : own;
-    int folder = home_open_folder(boundary, cursor_of(PNPM_STORE));
 
+    user_settings_file(settings, PNPM_STORE)->is_folder = true;
     if (is_linked)
         plan_add_links(plan, &(struct links){{&users, 1}, {&own, 1}});
     else if (users && !is_shared)
@@ -177,7 +176,6 @@ static void join_pnpm_store(struct box_plan *plan, const struct boundary *bounda
                      settings, backend->shares_loopback ? "Library/Preferences/pnpm/rc" : ".config/pnpm/rc")
                      ->content,
                 "store-dir=%s\n", name);
-    descriptor_close(&folder);
     free(real);
     free(own);
     free(users);
@@ -188,8 +186,12 @@ void tool_stores_join_home(struct box_plan *plan, const struct boundary *boundar
 {
     char *toolchains = show_toolchains(plan, boundary);
 
-    if (toolchains)
-        home_link_store(boundary, cursor_of(RUSTUP_TOOLCHAINS), toolchains);
+    if (toolchains) {
+        struct settings_file *folder = user_settings_file(settings, RUSTUP_TOOLCHAINS);
+
+        folder->is_folder = true;
+        text_add(&folder->content, toolchains);
+    }
     join_python_packages(plan, boundary, settings);
     if (uses_pnpm(boundary))
         join_pnpm_store(plan, boundary, settings);

@@ -1,6 +1,5 @@
 #include "launcher/broker/reader.h"
 
-#include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
 
@@ -26,9 +25,7 @@ enum parse_result frame_collect(int fd, struct text *input)
 
 static bool start_idle(struct readers *readers, struct error *error)
 {
-    const char *home = getenv("HOME");
-    struct confinement confinement = {home && *home ? home : "/Users", .program = readers->program,
-                                      .follows_paths = true};
+    struct confinement confinement = {.program = readers->program, .follows_paths = true};
     struct helper_task task = {readers->run, readers->task, .confinement = &confinement, .is_isolated = true};
 
     if (!helper_start(&readers->idle, &task, error))

@@ -7,6 +7,7 @@
 #include "launcher/home/bring_in.h"
 #include "launcher/home/user_files.h"
 #include "launcher/paths/scratch.h"
+#include "launcher/removal/removal.h"
 #include "lib/base/file.h"
 #include "lib/base/memory.h"
 #include "lib/policy/npm.h"

@@ -2,6 +2,7 @@
 
 #include <signal.h>
 
+#include "launcher/ephemeral/copier.h"
 #include "launcher/ephemeral/disk.h"
 #include "launcher/ephemeral/review.h"
 #include "launcher/run/browser.h"
@@ -75,8 +76,8 @@ static bool take_inventory(struct kept_run *run, struct run_paths *paths, struct
         strings_add(&confinement.readable, paths->boundary.home);
         strings_add(&confinement.writable, home);
         strings_printf(&confinement.writable, "%s/original", run->folder);
-        done = kept_delegate(job_take_inventory, (struct job){run, &paths->boundary, home}, &confinement,
-                             foreign, error);
+        done = copier_run(job_take_inventory, (struct job){run, &paths->boundary, home}, &confinement,
+                          foreign, error);
     }
     done = done && run_paths_set_home(paths, home, error);
     paths->has_scratch_home = true;
@@ -120,7 +121,7 @@ static bool copy_workspace(struct kept_run *run, const struct text *foreign, boo
     strings_add(&confinement.writable, run->copies);
     strings_printf(&confinement.writable, "%s/copied", run->folder);
 
-    bool done = kept_delegate(job_copy, (struct job){run, .uncloned = &uncloned}, &confinement, NULL, error);
+    bool done = copier_run(job_copy, (struct job){run, .uncloned = &uncloned}, &confinement, NULL, error);
     strings_free(&uncloned);
     return done;
 }

@@ -7,10 +7,12 @@
 #include <sys/file.h>
 #include <unistd.h>
 
+#include "launcher/os/path.h"
+#include "launcher/removal/removal.h"
 #include "lib/base/file.h"
 #include "lib/base/memory.h"
 #include "lib/base/random.h"
-#include "lib/process/helper.h"
+#include "lib/process/process.h"
 
 enum { ID_SIZE = 8, RECORD_LIMIT = 1 << 20, ABANDONED_AFTER_SECONDS = 60 };
 
@@ -42,32 +44,6 @@ bool kept_lock(struct kept_run *run, struct error *error)
         return true;
     return errno == EWOULDBLOCK ? fail(error, "ephemeral run %s is in use; end it first", run->id)
                                 : fail_errno(error, "cannot lock %s", run->folder);
-}
-
-bool kept_delegate(ephemeral_job *act, struct job job, struct confinement *confinement, struct text *answer,
-                   struct error *error)
-{
-    int kept[] = {job.run->lock, job.alive};
-
-    confinement->home = job.run->user_home;
-    confinement->walks_folders = true;
-
-    bool done =
-        helper_do(&(struct helper_job){act, &job, confinement, {kept, job.alive ? 2 : 1}}, answer, error);
-    confinement_free(confinement);
-    return done;
-}
-
-/* The helper can only empty it. */
-static bool remove_folder(struct kept_run *run, const char *path)
-{
-    struct confinement confinement = {0};
-
-    if (access(path, F_OK) != 0)
-        return true;
-    strings_add(&confinement.writable, path);
-    BEST_EFFORT(kept_delegate(job_empty_folder, (struct job){run, .folder = path}, &confinement, NULL, NULL));
-    return rmdir(path) == 0 || errno == ENOENT;
 }
 
 static bool write_part(const struct kept_run *run, const char *name, const struct text *content,
@@ -145,7 +121,7 @@ static void clear_abandoned(const struct places *places)
         if (!kept_read(&run, places, ids.items[i], NULL) && run.folder && stat(run.folder, &status) == 0
             && status.st_mtime < time(NULL) - ABANDONED_AFTER_SECONDS && kept_lock(&run, NULL)
             && faccessat(run.lock, "record", F_OK, 0) != 0 && errno == ENOENT)
-            remove_folder(&run, run.folder);
+            path_remove_tree(run.folder);
         kept_free(&run);
     }
     strings_free(&ids);
@@ -179,7 +155,7 @@ bool kept_close_copy(struct kept_run *run, struct error *error)
     replace_string(&run->copies, format_string("%s/kept", run->folder));
 
     char *scratch = format_string("%s/scratch", run->folder);
-    remove_folder(run, scratch);
+    path_remove_tree(scratch);
     free(scratch);
     return true;
 }
@@ -188,7 +164,7 @@ bool kept_remove(struct kept_run *run, struct error *error)
 {
     unlinkat(run->lock, "record", 0);
 
-    bool is_gone = remove_folder(run, run->folder);
+    bool is_gone = path_remove_tree(run->folder);
     unlinkat(run->lock, "record", 0); /* the helper could have made one */
     return is_gone
         || fail(error, "some of %s could not be deleted; remove that folder yourself", run->folder);

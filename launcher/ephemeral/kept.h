@@ -9,9 +9,8 @@
  *   scratch/   the box's home, and the overlay's work folders */
 #pragma once
 
-#include "launcher/ephemeral/confined/jobs.h"
+#include "launcher/ephemeral/confined/kept_run.h"
 #include "lib/base/places.h"
-#include "lib/process/confinement.h"
 
 /* Gives it an id and a folder, which this process alone may use. Clears away runs that never started. */
 MUST_CHECK bool kept_create(struct kept_run *run, const struct places *places, struct error *error);
@@ -26,11 +25,6 @@ MUST_CHECK bool kept_read(struct kept_run *run, const struct places *places, con
                           struct error *error);
 /* Fails while another process has the run. */
 MUST_CHECK bool kept_lock(struct kept_run *run, struct error *error);
-
-/* Has a helper do a job, with the run's lock and no paths but those of `confinement`, which it frees. No job
- * that reads the copy may write the record: that says where an apply may write. */
-MUST_CHECK bool kept_delegate(ephemeral_job *act, struct job job, struct confinement *confinement,
-                              struct text *answer, struct error *error);
 
 MUST_CHECK bool kept_remove(struct kept_run *run, struct error *error);
 void kept_free(struct kept_run *run);

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "launcher/paths/homes.h"
+#include "launcher/removal/removal.h"
 #include "lib/base/file.h"
 #include "lib/base/memory.h"
 #include "lib/base/random.h"

@@ -1,24 +1,23 @@
 #include "launcher/home/user_files.h"
 
-#include <errno.h>
 #include <string.h>
 
 #include "launcher/home/confined/placing.h"
 #include "launcher/os/walk.h"
 #include "launcher/paths/homes.h"
-#include "lib/base/file.h"
 #include "lib/base/memory.h"
 #include "lib/base/profile.h"
 #include "lib/process/helper.h"
 
 enum { COPY_LIMIT = 4 << 20, NAMED_FILE_LIMIT = 100 /* Seatbelt's profile must stay small */ };
 
-/* The fake home at one moment. Each entry is "VERSION/NAME" and a NUL, with folders before what they hold. */
+/* The fake home at one moment. */
 struct listing {
     const struct run_paths *paths;
     struct strings left_out, protected;
     char *profiles;
     struct text entries;
+    struct strings tops; /* they hold all that is copied, and no box's work */
     char *unseen;
 };
 
@@ -36,6 +35,8 @@ static char choose_form(const struct listing *listing, const char *path, const s
 static void add_folder(void *owner, const char *folder, struct walk_entry *entries, size_t count)
 {
     struct listing *listing = owner;
+    const char *settings = listing->paths->dsh_settings;
+    bool is_top = strcmp(folder, listing->paths->boundary.fake_home) == 0 || strcmp(folder, settings) == 0;
 
     for (struct walk_entry *entry = entries; entry && entry < entries + count; entry++) {
         const struct stat *status = entry->status;
@@ -49,6 +50,8 @@ static void add_folder(void *owner, const char *folder, struct walk_entry *entri
             text_printf(&listing->entries, "%c", form);
         if (is_wanted)
             text_printf(&listing->entries, "%s%c", path + strlen(listing->paths->boundary.fake_home), 0);
+        if (is_wanted && is_top && form != AS_LINK && strcmp(path, settings) != 0)
+            strings_add(&listing->tops, path);
         entry->is_skipped = !is_wanted || form != AS_FOLDER;
         free(path);
     }
@@ -59,38 +62,24 @@ static void note_unseen(void *owner, const char *path)
     replace_string(&((struct listing *)owner)->unseen, copy_string(path));
 }
 
-static bool list_files(const struct run_paths *paths, struct text *entries, struct error *error)
+static bool list_files(struct listing *listing, struct error *error)
 {
-    struct listing listing = {paths, .profiles = format_string("%s/profiles", paths->dsh_settings)};
+    const char *fake_home = listing->paths->boundary.fake_home;
 
-    homes_list_private(paths->boundary.fake_home, &listing.left_out);
-    profile_paths("home.txt", "made", paths->boundary.fake_home, &listing.left_out);
-    strings_printf(&listing.left_out, "%s/" HOME_RECORDS, paths->boundary.fake_home);
-    profile_paths("home.txt", "protect", paths->boundary.fake_home, &listing.protected);
-    walk(paths->boundary.fake_home,
-         &(struct walk_visitor){add_folder, note_unseen, &listing, .wants_status = true});
-    *entries = listing.entries;
+    listing->profiles = format_string("%s/profiles", listing->paths->dsh_settings);
+    homes_list_private(fake_home, &listing->left_out);
+    profile_paths("home.txt", "made", fake_home, &listing->left_out);
+    strings_printf(&listing->left_out, "%s/" HOME_RECORDS, fake_home);
+    profile_paths("home.txt", "protect", fake_home, &listing->protected);
+    walk(fake_home, &(struct walk_visitor){add_folder, note_unseen, listing, .wants_status = true});
 
-    bool is_whole = !listing.unseen
-        || fail(error, "%s lies too deep or cannot be listed; move it out of the fake home", listing.unseen);
-    strings_free(&listing.left_out);
-    strings_free(&listing.protected);
-    free(listing.profiles);
-    free(listing.unseen);
+    bool is_whole = !listing->unseen
+        || fail(error, "%s lies too deep or cannot be listed; move it out of the fake home", listing->unseen);
+    strings_free(&listing->left_out);
+    strings_free(&listing->protected);
+    free(listing->profiles);
+    free(listing->unseen);
     return is_whole;
-}
-
-/* The table leads from each name to its entry. */
-static void split(const struct text *listing, struct strings *entries, struct table *by_name)
-{
-    struct cursor rest = text_cursor(listing), entry;
-
-    while (cursor_take_item(&rest, '\0', &entry) && cursor_contains(entry, "/")) {
-        char *copy = cursor_copy(entry);
-
-        strings_adopt(entries, copy);
-        table_put(by_name, cursor_of(name_of(copy)), copy);
-    }
 }
 
 /* What the box has made of a copy stays, unless it has removed it. A power cut can leave a copy empty. */
@@ -111,68 +100,37 @@ static bool is_in_place(const char *entry, const char *home)
                                : status.st_size || cursor_starts_with(cursor_of(entry), "f 0 ");
 }
 
-static void find_work(struct placing *placing, const struct text *earlier, const struct text *present)
+static bool is_up_to_date(const struct placing *placing)
 {
-    struct strings then = {0}, now = {0};
-    struct table then_by_name = {0}, now_by_name = {0};
+    struct cursor rest = placing->entries, entry;
+    bool is_same = path_has_content(placing->record, rest);
 
-    split(earlier, &then, &then_by_name);
-    split(present, &now, &now_by_name);
-    for (size_t i = then.count; i-- > 0;) {
-        const char *entry = then.items[i], *successor = table_get(&now_by_name, cursor_of(name_of(entry)));
-
-        if (!successor || *successor != *entry)
-            strings_add(&placing->to_remove, entry);
-    }
-    for (size_t i = 0; i < now.count; i++) {
-        const char *entry = now.items[i], *known = table_get(&then_by_name, cursor_of(name_of(entry)));
-
-        if (!known || strcmp(known, entry) != 0 || !is_in_place(entry, placing->boundary->home))
-            strings_add(&placing->to_put, entry);
-    }
-    strings_free(&then);
-    strings_free(&now);
-    table_free(&then_by_name, NULL);
-    table_free(&now_by_name, NULL);
+    while (is_same && cursor_take_item(&rest, '\0', &entry))
+        is_same = is_in_place(entry.data, placing->boundary->home);
+    return is_same;
 }
 
 /* Most starts find nothing to do, and start no helper. */
-static bool bring_in_step(const struct boundary *boundary, const struct text *earlier,
-                          const struct text *present, struct error *error)
-{
-    struct placing placing = {boundary};
-    struct confinement confinement = {boundary->user_home, .walks_folders = true, .copies_files = true};
-
-    find_work(&placing, earlier, present);
-    strings_add(&confinement.writable, boundary->home);
-    for (size_t i = 0; i < placing.to_put.count; i++)
-        if (*placing.to_put.items[i] == AS_COPY)
-            strings_printf(&confinement.readable, "%s%s", boundary->fake_home,
-                           name_of(placing.to_put.items[i]));
-    if (confinement.readable.count > NAMED_FILE_LIMIT) {
-        strings_free(&confinement.readable);
-        strings_add(&confinement.readable, boundary->fake_home);
-    }
-
-    bool done = (!placing.to_remove.count && !placing.to_put.count)
-        || helper_do(&(struct helper_job){placing_run, &placing, &confinement}, NULL, error);
-    strings_free(&placing.to_remove);
-    strings_free(&placing.to_put);
-    confinement_free(&confinement);
-    return done;
-}
-
 bool user_files_update(const struct run_paths *paths, struct error *error)
 {
-    char *record = format_string("%s/" HOME_RECORDS "/user-files", paths->boundary.home);
-    struct text earlier = {0}, present = {0};
-    bool done = (file_read(record, SIZE_MAX / 2, &earlier, error) || errno == ENOENT)
-        && list_files(paths, &present, error) && bring_in_step(&paths->boundary, &earlier, &present, error)
-        && (cursors_equal(text_cursor(&earlier), text_cursor(&present))
-            || file_replace(record, text_cursor(&present), 0600, error));
+    const struct boundary *boundary = &paths->boundary;
+    struct listing listing = {paths};
+    bool done = list_files(&listing, error);
+    char *record = format_string("%s/" HOME_RECORDS "/user-files", boundary->home);
+    struct placing placing = {boundary, record, text_cursor(&listing.entries), is_in_place};
+    struct confinement confinement = {boundary->user_home,
+                                      listing.tops,
+                                      {(char *[]){boundary->home}, 1},
+                                      .walks_folders = true,
+                                      .copies_files = true};
 
-    text_free(&earlier);
-    text_free(&present);
+    if (listing.tops.count > NAMED_FILE_LIMIT)
+        confinement.readable = (struct strings){(char **)&boundary->fake_home, 1};
+    done = done
+        && (is_up_to_date(&placing)
+            || helper_do(&(struct helper_job){placing_run, &placing, &confinement}, NULL, error));
+    text_free(&listing.entries);
+    strings_free(&listing.tops);
     free(record);
     return done;
 }

@@ -248,6 +248,15 @@ bool path_read(const char *path, size_t limit, struct text *content)
     return is_read;
 }
 
+bool path_has_content(const char *path, struct cursor content)
+{
+    struct text present = {0};
+    bool is_same = path_read(path, content.size, &present) && cursors_equal(text_cursor(&present), content);
+
+    text_free(&present);
+    return is_same;
+}
+
 bool path_create(const char *path, struct cursor content, mode_t mode)
 {
     int folder = path_open_parent(path);

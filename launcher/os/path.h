@@ -38,11 +38,11 @@ bool path_status(const char *path, struct stat *status);
 int path_open(const char *path);
 /* Adds a regular file of at most `limit` bytes. */
 bool path_read(const char *path, size_t limit, struct text *content);
+/* Whether it is a regular file with just these bytes. */
+bool path_has_content(const char *path, struct cursor content);
 /* Makes a new file with all of the content, or leaves none. */
 bool path_create(const char *path, struct cursor content, mode_t mode);
 /* Within its folder. */
 bool path_rename(const char *path, const char *new_name);
 /* With the flags of unlinkat(). */
 bool path_remove(const char *path, int flags);
-/* Removes a folder and all that it can of what is in it, following no link. */
-void path_remove_tree(const char *path);

@@ -1,21 +1,18 @@
 #include "launcher/paths/homes.h"
 
 #include <ctype.h>
-#include <dirent.h>
-#include <fcntl.h>
-#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "certs/digest.h"
 #include "launcher/os/path.h"
+#include "launcher/paths/confined/set_aside.h"
 #include "lib/base/file.h"
 #include "lib/base/memory.h"
 #include "lib/base/profile.h"
-#include "lib/process/process.h"
+#include "lib/process/helper.h"
 
 #define HOMES "homes"
-#define SET_ASIDE ".dsh/earlier-home"
 
 enum { NAME_LIMIT = 24, HASH_DIGITS = 16 };
 
@@ -50,63 +47,6 @@ void homes_list_private(const char *fake_home, struct strings *paths)
     profile_paths("home.txt", "sessions", fake_home, paths);
 }
 
-struct sorting {
-    const char *fake_home;
-    struct strings protected, settings; /* the paths that stay */
-    struct text kept;                   /* the names of the settings that were found */
-};
-
-static bool holds_setting(const struct sorting *sorting, const char *folder)
-{
-    for (size_t i = 0; i < sorting->settings.count; i++)
-        if (path_is_within(sorting->settings.items[i], folder))
-            return true;
-    return false;
-}
-
-/* Only a folder that can be written can be moved to another. */
-static bool set_aside(const struct sorting *sorting, const char *path, mode_t mode, struct error *error)
-{
-    char *place = format_string("%s/" SET_ASIDE "%s", sorting->fake_home, path + strlen(sorting->fake_home));
-    char *folder = folder_of(place);
-    int from = path_open_parent(path);
-    bool is_movable = !S_ISDIR(mode) || mode & S_IWUSR
-        || fchmodat(from, path_name(path), (mode & ALLPERMS) | S_IWUSR, AT_SYMLINK_NOFOLLOW) == 0;
-    bool done = folder_make(folder, error)
-        && ((is_movable && renameat(from, path_name(path), AT_FDCWD, place) == 0)
-            || fail_errno(error, "cannot move %s to %s; move it out of the fake home yourself", path, place));
-
-    descriptor_close(&from);
-    free(folder);
-    free(place);
-    return done;
-}
-
-static bool sort_folder(struct sorting *sorting, const char *folder, struct error *error)
-{
-    struct dirent **entries = NULL;
-    int count = scandir(folder, &entries, NULL, alphasort);
-    bool done = count >= 0 || fail_errno(error, "cannot list %s", folder);
-
-    for (int i = 0; i < count; i++) {
-        char *path = format_string("%s/%s", folder, entries[i]->d_name);
-        bool is_entry = strcmp(path_name(path), ".") != 0 && strcmp(path_name(path), "..") != 0;
-        struct stat status;
-
-        if (strings_contain(&sorting->settings, path))
-            text_printf(&sorting->kept, " %s", path + strlen(sorting->fake_home) + 1);
-        else if (done && is_entry && !strings_contain(&sorting->protected, path)
-                 && path_status(path, &status))
-            done = S_ISDIR(status.st_mode) && holds_setting(sorting, path)
-                ? sort_folder(sorting, path, error)
-                : set_aside(sorting, path, status.st_mode, error);
-        free(path);
-        free(entries[i]);
-    }
-    free(entries);
-    return done;
-}
-
 static bool has(const char *fake_home, const char *name)
 {
     char *path = format_string("%s/%s", fake_home, name);
@@ -116,27 +56,41 @@ static bool has(const char *fake_home, const char *name)
     return exists;
 }
 
-static bool sort_home(const char *fake_home, struct error *error)
+static void tell_what_stays(const char *fake_home)
 {
-    struct sorting sorting = {fake_home};
+    struct strings settings = {0};
+    struct text found = {0};
 
-    profile_paths("home.txt", "protect", fake_home, &sorting.protected);
-    profile_paths("home.txt", "stays", fake_home, &sorting.settings);
+    profile_paths("home.txt", "stays", fake_home, &settings);
+    strings_sort(&settings);
+    for (size_t i = 0; i < settings.count; i++)
+        if (path_status(settings.items[i], &(struct stat){0}))
+            text_printf(&found, " %s", settings.items[i] + strlen(fake_home) + 1);
+    if (found.size)
+        tell_user("these settings in %s apply to every workspace, and until now a box could change them, so "
+                  "read them once:%s",
+                  fake_home, found.data);
+    strings_free(&settings);
+    text_free(&found);
+}
 
-    bool done = sort_folder(&sorting, fake_home, error);
-    if (done && has(fake_home, SET_ASIDE))
+static bool sort_home(const char *fake_home, int lock, struct error *error)
+{
+    struct confinement confinement = {.writable = {(char *[]){(char *)fake_home}, 1},
+                                      .copies_files = true,
+                                      .walks_folders = true,
+                                      .moves_files = true};
+
+    if (!helper_do(&(struct helper_job){set_aside_run, (void *)fake_home, &confinement, {&lock, 1}}, NULL,
+                   error))
+        return false;
+    if (has(fake_home, SET_ASIDE))
         tell_user("each workspace now has a home of its own, which gets what you put in %s.\n"
                   "Until now every box could write that folder, so what it held is set aside in\n"
                   "%s/" SET_ASIDE ". Move back what is yours.",
                   fake_home, fake_home);
-    if (done && sorting.kept.size)
-        tell_user("these settings in %s apply to every workspace, and until now a box could change them, so "
-                  "read them once:%s",
-                  fake_home, text_string(&sorting.kept));
-    strings_free(&sorting.protected);
-    strings_free(&sorting.settings);
-    text_free(&sorting.kept);
-    return done;
+    tell_what_stays(fake_home);
+    return true;
 }
 
 bool homes_set_aside_shared(const char *fake_home, struct error *error)
@@ -150,7 +104,7 @@ bool homes_set_aside_shared(const char *fake_home, struct error *error)
     int lock = folder_lock(fake_home, error);
     bool done = lock >= 0
         && (has(fake_home, mark)
-            || ((!has(fake_home, ".dsh/sessions") || sort_home(fake_home, error))
+            || ((!has(fake_home, ".dsh/sessions") || sort_home(fake_home, lock, error))
                 && folder_put(fake_home, mark, &(struct text){0}, error)));
     descriptor_close(&lock);
     return done;

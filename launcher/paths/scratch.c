@@ -5,6 +5,7 @@
 #include <sys/file.h>
 
 #include "launcher/paths/choose.h"
+#include "launcher/removal/removal.h"
 #include "lib/base/file.h"
 #include "lib/base/memory.h"
 #include "lib/process/process.h"

@@ -1,5 +1,5 @@
-/* What we put in a workspace's home for the user's tools. Other runs may be using it, so no link is followed.
- */
+/* What we put in a workspace's home for the user's tools. A confined helper writes it; this side only looks
+ * whether it is there. */
 #pragma once
 
 #include "launcher/tools/user_settings.h"
@@ -12,9 +12,3 @@ MUST_CHECK bool home_files_update(const struct user_settings *settings, const st
 /* Whether the file at this path is as home_files_update() wrote it. */
 bool home_files_is_ours(const struct user_settings *settings, const struct boundary *boundary,
                         const char *path);
-
-/* Makes a folder of the home, and those above it. Returns a descriptor to close, or -1. */
-int home_open_folder(const struct boundary *boundary, struct cursor name);
-/* Gives a folder of the home a link to each thing in `store` that it lacks, and drops links to what has gone.
- */
-void home_link_store(const struct boundary *boundary, struct cursor name, const char *store);

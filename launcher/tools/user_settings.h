@@ -21,6 +21,8 @@ struct registry {
 struct settings_file {
     char *target; /* in the box's home */
     struct text content;
+    bool is_folder; /* then `content` is empty, or names a store: the folder gets a link to each thing in that
+                     */
 };
 
 /* The zero value is of a user who has set nothing. */

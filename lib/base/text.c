@@ -122,19 +122,29 @@ static bool is_printable(uint32_t code)
     return !is_control && !moves_text;
 }
 
-void text_add_printable(struct text *text, struct cursor bytes)
+static void add_printable(struct text *text, struct cursor bytes, bool keeps_layout)
 {
     while (bytes.size) {
         uint32_t code;
         struct cursor character = take_character_or_byte(&bytes, &code);
         uint8_t byte;
 
-        if (is_printable(code))
+        if (is_printable(code) || (keeps_layout && (code == '\n' || code == '\t')))
             text_add_bytes(text, character);
         else
             while (cursor_take_u8(&character, &byte))
                 text_printf(text, "\\x%02x", byte);
     }
+}
+
+void text_add_printable(struct text *text, struct cursor bytes)
+{
+    add_printable(text, bytes, false);
+}
+
+void text_add_printable_lines(struct text *text, struct cursor bytes)
+{
+    add_printable(text, bytes, true);
 }
 
 static bool is_plain_json(uint8_t byte)

@@ -34,6 +34,8 @@ void text_vprintf(struct text *text, const char *format, va_list list) PRINTF_LI
 
 /* For a terminal: control codes, direction marks and broken UTF-8 become \xNN. */
 void text_add_printable(struct text *text, struct cursor bytes);
+/* The same, but newlines and tabs stay. */
+void text_add_printable_lines(struct text *text, struct cursor bytes);
 /* A JSON string, with its quotes. NUL and broken UTF-8 become U+FFFD. */
 void text_add_json(struct text *text, struct cursor bytes);
 /* For HTML or XML, as content or in a quoted attribute. Also printable, but for newlines and tabs. */

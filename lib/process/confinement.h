@@ -9,13 +9,14 @@
 
 /* The paths have no links in them. One that is missing gives nothing. */
 struct confinement {
-    const char *home;        /* the user's */
+    const char *home;        /* the user's; NULL for $HOME */
     struct strings readable; /* files and folders */
     struct strings writable; /* folders */
     bool copies_files;       /* it may make links where it writes, and set owners and times */
     bool has_network;
-    bool walks_folders;  /* it may list any folder, make folders where it writes, and change modes */
-    bool follows_paths;  /* it may pass through any folder, as launcher/os/path.h does; on Linux all may */
+    bool walks_folders; /* it may list any folder, make folders where it writes, and change modes */
+    bool follows_paths; /* it may pass through any folder, as launcher/os/path.h does; on Linux all may */
+    bool moves_files; /* to another folder. Landlock allows that from Linux 5.19 on, and is left out before */
     const char *program; /* the one that it may start, which is then confined alike; or NULL */
 };
 

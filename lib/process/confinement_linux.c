@@ -55,7 +55,7 @@ static bool limit_files(const struct confinement *confinement, struct error *err
 {
     struct strings system_paths = {0}, programs = {0};
 
-    if (!landlock_handles(ACCESS_READ))
+    if (!landlock_handles(confinement->moves_files ? ACCESS_REFER : ACCESS_READ))
         return true;
 
     struct landlock landlock = landlock_begin(WRITING | ACCESS_EXECUTE, true);

@@ -1,4 +1,5 @@
 /* Seatbelt, applied to this process. */
+#include <stdlib.h>
 #include <sys/resource.h>
 
 #include "lib/process/confinement.h"
@@ -28,12 +29,13 @@ bool confinement_enforce(const struct confinement *confinement, struct error *er
     if (setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0}) != 0)
         return fail_errno(error, "cannot turn core dumps off");
 
-    char *home = realpath(confinement->home, NULL), *message = NULL;
+    const char *named = confinement->home ? confinement->home : getenv("HOME");
+    char *home = named ? realpath(named, NULL) : NULL, *message = NULL;
     struct strings parameters = {0};
     struct text profile = {0};
 
     strings_add(&parameters, "HOME");
-    strings_add(&parameters, home ? home : confinement->home);
+    strings_add(&parameters, home ? home : "/Users");
     text_add(&profile, profile_text("confinement/macos.sb"));
     if (!confinement->has_network)
         text_add(&profile, "(deny network* mach-lookup)\n");

@@ -86,38 +86,7 @@ bool helper_ask(const struct helper_task *task, enum route route, enum message_t
     if (!helper_start(&helper, task, error))
         return false;
 
-    bool has_answered =
-        message_expect(helper.channel, route, type, answer, "a helper process ended early; try again", error);
+    bool has_answered = message_expect(helper.channel, route, type, answer, HELPER_HAS_GONE, error);
     helper_end(&helper);
     return has_answered;
-}
-
-static void do_job(void *owner, int channel)
-{
-    const struct helper_job *job = owner;
-    struct text answer = {0};
-    struct error error;
-
-    if (job->run(job->owner, &answer, &error))
-        MESSAGE_SEND(channel, MESSAGE_READY, with_text("text", text_string(&answer)));
-    else
-        message_send_outcome(channel, false, &error);
-    text_free(&answer);
-}
-
-bool helper_do(const struct helper_job *job, struct text *answer, struct error *error)
-{
-    struct helper_task task = {do_job, (void *)job, job->kept, job->confinement, .keeps_terminal = true};
-    struct message message;
-    bool is_done = helper_ask(&task, HELPER_TO_PARENT, MESSAGE_READY, &message, error);
-
-    if (is_done && answer)
-        text_add_bytes(answer, cursor_of(json_string(message.body, "text")));
-    message_free(&message);
-    return is_done;
-}
-
-bool helper_parse(helper_step *run, void *owner, const char *home, struct text *answer, struct error *error)
-{
-    return helper_do(&(struct helper_job){run, owner, &(struct confinement){home}}, answer, error);
 }

@@ -3,10 +3,14 @@
  * named here. */
 #pragma once
 
+#include <stdio.h>
+
 #include "lib/base/text.h"
 #include "lib/ipc/message.h"
 #include "lib/process/confinement.h"
 #include "lib/process/process.h"
+
+#define HELPER_HAS_GONE "a helper process ended early; try again"
 
 struct helper_task {
     /* In the child, which ends when this returns. */
@@ -36,12 +40,13 @@ MUST_CHECK bool helper_ask(const struct helper_task *task, enum route route, enu
 /* In the child. What it adds to `answer` is text with no NUL. */
 typedef bool helper_step(void *owner, struct text *answer, struct error *error);
 
-/* One step that a confined helper takes for its parent. Ctrl+C ends both. */
+/* One step that a confined helper takes for its parent. Ctrl+C ends both, but it has none of our streams. */
 struct helper_job {
     helper_step *run;
     void *owner;
     const struct confinement *confinement;
     struct descriptors kept;
+    FILE *out; /* gets its standard error, with control codes shown escaped; NULL for ours */
 };
 
 /* Waits for the job. `answer` may be NULL; what it gets is only as good as the bytes that the job has read.

@@ -19,7 +19,7 @@ async function killUntilDone(user, calls, step, command, options) {
   for (let kills = 0; ; kills++) {
     const words = ['-o', '/dev/null', '-e', `inject=${calls}:signal=KILL:when=${step(kills)}`, ...command];
     const result = await user.run('strace', words, { ...options, env: { ASAN_OPTIONS: 'detect_leaks=0' } });
-    if (!result.signal) return (outputOf(result), kills);
+    if (!result.signal && !result.stderr.includes('a helper process ended early')) return (outputOf(result), kills);
   }
 }
 
@@ -61,13 +61,9 @@ test('setting aside can be killed at any point', async (t) => {
   const user = createBoxUser(t);
   const count = writeSharedHome(user);
 
-  assert.ok(
-    (await killUntilDone(user, '?rename,?renameat,?renameat2', (kills) => Math.max(2, kills - count), [
-      LAUNCHER,
-      '--exec',
-      'true',
-    ])) >= count,
-  );
+  // A helper does the renaming.
+  const command = ['-f', '-b', 'execve', LAUNCHER, '--exec', 'true'];
+  assert.ok((await killUntilDone(user, '?rename,?renameat,?renameat2', (kills) => Math.max(2, kills - count), command)) >= count);
   await assertSetAside(user, count);
 });
 

@@ -8,6 +8,7 @@
 #include "launcher/checks/proof/turn.h"
 #include "launcher/checks/selftest/orders.h"
 #include "launcher/guest/guest.h"
+#include "launcher/removal/removal.h"
 #include "lib/base/file.h"
 #include "lib/base/memory.h"
 #include "lib/keys/keystore.h"

@@ -3,6 +3,7 @@
 
 #include <unistd.h>
 
+#include "launcher/removal/removal.h"
 #include "launcher/sandbox/linux/kernel_limits.h"
 #include "lib/base/file.h"
 #include "lib/base/memory.h"

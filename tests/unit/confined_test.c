@@ -87,6 +87,34 @@ static void values_come_back_as_they_were_read(void **state)
         "{\"A\":\"caf\xe9\"}");
 }
 
+static bool print_control_codes(void *owner, struct text *answer, struct error *error)
+{
+    return fwrite("a\tb\x1b[2J\r\0\nc", 1, 11, stderr) == 11;
+}
+
+static void what_a_job_prints_arrives_as_text(void **state)
+{
+    char *printed = NULL;
+    size_t size;
+    FILE *out = open_memstream(&printed, &size);
+
+    assert_true(helper_do(
+        &(struct helper_job){print_control_codes, NULL, &(struct confinement){0}, .out = out}, NULL, NULL));
+    fclose(out);
+    assert_string_equal(printed, "a\tb\\x1b[2J\\x0d\\x00\nc");
+    free(printed);
+}
+
+static void a_link_to_a_tree_is_not_followed_to_delete_it(void **state)
+{
+    char *link = format_string("%s/link", paths.boundary.workspace);
+
+    assert_false(path_remove_tree(link));
+    assert_true(path_remove_tree(paths.boundary.workspace));
+    assert_int_equal(access("private", F_OK), 0);
+    free(link);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -94,6 +122,8 @@ int main(void)
         cmocka_unit_test(a_parser_has_no_file),
         cmocka_unit_test(a_reader_that_ends_early_gives_nothing),
         cmocka_unit_test(values_come_back_as_they_were_read),
+        cmocka_unit_test(what_a_job_prints_arrives_as_text),
+        cmocka_unit_test(a_link_to_a_tree_is_not_followed_to_delete_it),
     };
 
     return cmocka_run_group_tests(tests, make_paths, remove_paths);

@@ -9,6 +9,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "launcher/removal/removal.h"
 #include "launcher/sandbox/backend.h"
 #include "lib/base/file.h"
 #include "lib/base/memory.h"

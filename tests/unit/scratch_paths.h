@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "launcher/paths/run_paths.h"
+#include "launcher/removal/removal.h"
 #include "lib/base/file.h"
 #include "lib/base/memory.h"
 

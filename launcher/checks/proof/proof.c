@@ -4,6 +4,7 @@
 
 #include "launcher/os/path.h"
 #include "launcher/paths/choose.h"
+#include "launcher/removal/removal.h"
 #include "lib/base/file.h"
 #include "lib/base/memory.h"
 #include "lib/base/random.h"

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "launcher/checks/selftest/methods.h"
+#include "launcher/removal/removal.h"
 #include "lib/base/file.h"
 #include "lib/base/memory.h"
 #include "lib/base/random.h"

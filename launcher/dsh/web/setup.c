@@ -12,6 +12,7 @@
 #include "launcher/os/path.h"
 #include "launcher/os/terminal.h"
 #include "launcher/paths/scratch.h"
+#include "launcher/removal/removal.h"
 #include "lib/base/file.h"
 #include "lib/base/memory.h"
 #include "lib/policy/load.h"

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "launcher/ephemeral/confined/entry.h"
+#include "launcher/removal/confined/deleting.h"
 #include "lib/base/file.h"
 #include "lib/base/memory.h"
 #include "lib/base/profile.h"
@@ -76,7 +77,7 @@ static bool copy_tree(struct kept_run *run, const char *tree, struct error *erro
 {
     char *copy = format_string("%s%s", run->copies, tree);
 
-    path_remove_tree(copy);
+    delete_tree(copy);
 
     bool copied = copy_items(&run->original, tree, copy, &(struct strings){0}, error);
     free(copy);

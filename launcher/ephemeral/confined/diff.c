@@ -59,24 +59,17 @@ static bool run_diff(const char *real, const char *source, struct text *output, 
     return ran;
 }
 
-/* Leaves out diff's own heading. Tabs stay, and every other control code is shown. */
+/* Leaves out diff's own heading. helper_do() shows the control codes. */
 static void add_hunks(struct text *text, struct cursor output)
 {
-    struct cursor heading, line, part;
+    struct cursor heading;
 
     if (output.size && !cursor_take_until(&output, "\n@@", &heading)) {
         text_add(text, "(binary)\n");
         return;
     }
     text_add(text, output.size ? "@@" : "");
-    while (cursor_take_item(&output, '\n', &line)) {
-        while (cursor_take_until(&line, "\t", &part)) {
-            text_add_printable(text, part);
-            text_add(text, "\t");
-        }
-        text_add_printable(text, line);
-        text_add(text, "\n");
-    }
+    text_add_bytes(text, output);
 }
 
 static bool add_difference(struct text *text, const struct changes *changes, const struct change *change,
@@ -119,7 +112,7 @@ bool diff_print(const struct changes *changes, FILE *out, struct error *error)
         }
         listing_add_change(&text, changes, change);
         printed = add_difference(&text, changes, change, error);
-        fputs(text_string(&text), out);
+        fwrite(text_string(&text), 1, text.size, out);
         text_free(&text);
     }
     if (left_out)

@@ -101,31 +101,24 @@ bool job_list(void *owner, struct text *answer, struct error *error)
 
 bool job_diff(void *owner, struct text *answer, struct error *error)
 {
-    const struct job *job = owner;
     struct changes changes;
 
-    signal(SIGPIPE, SIG_IGN); /* a pager may end first */
-    return find(job, &changes, error) && diff_print(&changes, job->out, error);
+    return find(owner, &changes, error) && diff_print(&changes, stderr, error);
 }
 
 bool job_apply(void *owner, struct text *answer, struct error *error)
 {
     struct changes changes;
+    struct text said = {0};
 
     if (!find(owner, &changes, error))
         return false;
     apply_changes(&changes);
-    text_add(answer, "applied ");
-    add_count(answer, changes.count - changes_count_held(&changes));
-    text_printf(answer, " of ephemeral run %s to ", changes.run->id);
-    text_add_printable(answer, cursor_of(changes.run->workspace));
-    text_add(answer, "\n");
+    add_count(&said, changes.count - changes_count_held(&changes));
+    text_printf(&said, " of ephemeral run %s to ", changes.run->id);
+    text_add_printable(&said, cursor_of(changes.run->workspace));
+    tell_user("applied %s", said.data);
+    text_free(&said);
     add_held(answer, &changes);
-    return true;
-}
-
-bool job_empty_folder(void *owner, struct text *answer, struct error *error)
-{
-    path_remove_tree(((const struct job *)owner)->folder);
     return true;
 }

@@ -1,4 +1,4 @@
-/* All that handles the names and bytes in an ephemeral run's trees. kept_delegate() runs each job in a
+/* All that handles the names and bytes in an ephemeral run's trees. copier_run() runs each job in a
  * confined helper, whose end frees what the job has gathered. */
 #pragma once
 
@@ -15,7 +15,7 @@ struct job {
     const struct boundary *boundary; /* of the real workspace */
     const char *folder;
     const struct strings *uncloned;
-    FILE *out;
+    FILE *out; /* as in struct helper_job */
     int alive; /* a descriptor that the helper holds until it ends; 0 for none */
 };
 
@@ -29,9 +29,7 @@ ephemeral_job job_take_inventory;
 ephemeral_job job_copy;
 /* Answers with the list of changes; with nothing if there is none. */
 ephemeral_job job_list;
-/* Prints them line by line on `out`. */
+/* Prints them line by line. */
 ephemeral_job job_diff;
-/* Applies them. Answers with one line that says so, and then with those that are held back. */
+/* Applies them, and says so. Answers with those that are held back. */
 ephemeral_job job_apply;
-/* Removes all that it can of what `folder` holds. */
-ephemeral_job job_empty_folder;

@@ -6,8 +6,10 @@
 #include <unistd.h>
 
 #include "launcher/ephemeral/confined/entry.h"
+#include "lib/base/file.h"
 #include "lib/base/memory.h"
 #include "lib/base/random.h"
+#include "lib/base/table.h"
 #include "lib/process/process.h"
 
 /* A folder stays while the box has files in it. */
@@ -60,15 +62,52 @@ static bool put_entry(const struct boundary *boundary, const char *entry, struct
     return done;
 }
 
+/* The table leads from each name to its entry. */
+static void split(struct cursor rest, struct strings *entries, struct table *by_name)
+{
+    for (struct cursor entry; cursor_take_item(&rest, '\0', &entry) && cursor_contains(entry, "/");) {
+        char *copy = cursor_copy(entry);
+
+        strings_adopt(entries, copy);
+        table_put(by_name, cursor_of(name_of(copy)), copy);
+    }
+}
+
+static bool bring_in_step(const struct placing *placing, struct cursor earlier, struct error *error)
+{
+    struct strings then = {0}, now = {0};
+    struct table then_by_name = {0}, now_by_name = {0};
+    bool done = true;
+
+    split(earlier, &then, &then_by_name);
+    split(placing->entries, &now, &now_by_name);
+    for (size_t i = then.count; done && i-- > 0;) {
+        const char *entry = then.items[i], *successor = table_get(&now_by_name, cursor_of(name_of(entry)));
+
+        if (!successor || *successor != *entry)
+            done = remove_entry(placing->boundary, entry, error);
+    }
+    for (size_t i = 0; done && i < now.count; i++) {
+        const char *entry = now.items[i], *known = table_get(&then_by_name, cursor_of(name_of(entry)));
+
+        if (!known || strcmp(known, entry) != 0 || !placing->is_in_place(entry, placing->boundary->home))
+            done = put_entry(placing->boundary, entry, error);
+    }
+    strings_free(&then);
+    strings_free(&now);
+    table_free(&then_by_name, NULL);
+    table_free(&now_by_name, NULL);
+    return done;
+}
+
 bool placing_run(void *owner, struct text *answer, struct error *error)
 {
     const struct placing *placing = owner;
+    struct text earlier = {0};
+    bool done = file_read(placing->record, SIZE_MAX / 2, &earlier, error) || errno == ENOENT;
 
-    for (size_t i = 0; i < placing->to_remove.count; i++)
-        if (!remove_entry(placing->boundary, placing->to_remove.items[i], error))
-            return false;
-    for (size_t i = 0; i < placing->to_put.count; i++)
-        if (!put_entry(placing->boundary, placing->to_put.items[i], error))
-            return false;
-    return true;
+    done = done && bring_in_step(placing, text_cursor(&earlier), error);
+    done = done && file_replace(placing->record, placing->entries, 0600, error);
+    text_free(&earlier);
+    return done;
 }

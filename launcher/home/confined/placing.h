@@ -16,7 +16,9 @@ static inline const char *name_of(const char *entry)
 
 struct placing {
     const struct boundary *boundary;
-    struct strings to_remove, to_put; /* entries, in the order of the work */
+    const char *record;    /* the path that keeps `entries` for the next start */
+    struct cursor entries; /* each ends in a NUL, and folders come before what they hold */
+    bool (*is_in_place)(const char *entry, const char *home);
 };
 
 /* A helper's job, whose owner is a struct placing. */

@@ -7,6 +7,8 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "launcher/removal/confined/deleting.h"
+#include "launcher/removal/removal.h"
 #include "launcher/sandbox/backend.h"
 #include "launcher/sandbox/forwards.h"
 #include "launcher/sandbox/library.h"
@@ -181,11 +183,19 @@ static bool fill_scratch(const struct box_plan *plan, struct error *error)
     return done;
 }
 
+/* What we put there goes first, so that a box that has left nothing costs no helper. No box writes its files.
+ */
 static void clean_up(const struct box_plan *plan)
 {
-    char *scratch = folder_of(plan->files);
+    char *scratch = folder_of(plan->files), *temp = format_string("%s/tmp", scratch);
+    char *cache = format_string("%s/xcrun_db", temp);
 
+    delete_tree(plan->files);
+    path_remove(cache, 0);
+    path_remove(temp, AT_REMOVEDIR);
     path_remove_tree(scratch);
+    free(cache);
+    free(temp);
     free(scratch);
 }
 

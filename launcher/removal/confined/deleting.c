@@ -1,5 +1,5 @@
-/* path_remove_tree(). A process of the box may still be alive to swap a folder for a link, so no path is
- * trusted. */
+#include "launcher/removal/confined/deleting.h"
+
 #include <dirent.h>
 #include <fcntl.h>
 #include <stdio.h>
@@ -73,7 +73,7 @@ static void remove_entry(struct removal *removal, int folder, const char *name, 
     }
 }
 
-void path_remove_tree(const char *path)
+void delete_tree(const char *path)
 {
     int parent = path_open_parent(path);
     struct stat status;
