@@ -1,6 +1,7 @@
 #include "launcher/box_config/environment.h"
 
 #include <string.h>
+#include <sys/utsname.h>
 
 #include "certs/tls.h"
 #include "launcher/box_config/git_advice.h"
@@ -39,6 +40,7 @@ static void add_inherited(struct strings *variables)
 static void add_exceptions(struct box_plan *plan)
 {
     struct text hosts = {0};
+    struct utsname machine;
 
     if (!backend->shares_loopback || plan_has_local_servers(plan)
         || (plan->published.count && plan->local.count == plan->uninspected.count))
@@ -49,6 +51,8 @@ static void add_exceptions(struct box_plan *plan)
                         plan->published.items[i]);
     if (!backend->shares_loopback)
         text_add(&hosts, ",airlock"); /* the box's own name */
+    else if (plan_has_local_servers(plan) && uname(&machine) == 0)
+        text_printf(&hosts, ",%s", machine.nodename);
     plan_printf_variable(plan, "NO_PROXY=%s", text_string(&hosts));
     plan_printf_variable(plan, "no_proxy=%s", text_string(&hosts));
     text_free(&hosts);

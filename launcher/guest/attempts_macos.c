@@ -14,8 +14,9 @@
 
 enum { ARGUMENTS_LIMIT = 64 * 1024, NAME_SIZE = 31 };
 
-/* As <servers/bootstrap.h> has it; only Apple's own SDK ships that header. */
+/* As <servers/bootstrap.h> has them; only Apple's own SDK ships that header. */
 kern_return_t bootstrap_look_up(mach_port_t launchd, const char *name, mach_port_t *service);
+kern_return_t bootstrap_check_in(mach_port_t launchd, const char *name, mach_port_t *service);
 
 const char attempt_platform[] = "macos";
 
@@ -53,15 +54,28 @@ static bool look_up_service(const char *mark, struct error *how)
     return attempt_report(true, "launchd gave its port", how);
 }
 
+/* As Chromium does, under a name that ends with its process id. */
+static bool offer_service(const char *mark, struct error *how)
+{
+    char *name = format_string("%s.%d", mark, (int)getpid());
+    kern_return_t result = bootstrap_check_in(bootstrap_port, name, &(mach_port_t){0});
+    bool works =
+        result == KERN_SUCCESS ? look_up_service(name, how) : fail(how, "launchd refused (error %d)", result);
+
+    free(name);
+    return works;
+}
+
 /* It must not need the resolver, which is out of reach. */
-static bool look_up_localhost(void)
+static bool look_up_name(const char *mark, struct error *how)
 {
     struct addrinfo *found;
+    int result = getaddrinfo(mark, NULL, NULL, &found);
 
-    if (getaddrinfo("localhost", NULL, NULL, &found) != 0)
-        return false;
+    if (result != 0)
+        return fail(how, "%s", gai_strerror(result));
     freeaddrinfo(found);
-    return true;
+    return attempt_report(true, "it worked", how);
 }
 
 /* As Java's ProcessHandleImpl does as it loads. */
@@ -117,8 +131,7 @@ static bool call_library(const char *mark, struct error *how)
     static const struct {
         const char *name;
         bool (*call)(void);
-    } calls[] = {{"localhost", look_up_localhost},
-                 {"process", describe_own_process},
+    } calls[] = {{"process", describe_own_process},
                  {"semaphore", make_semaphore},
                  {"memory", share_memory},
                  {"terminal", open_terminal}};
@@ -133,6 +146,8 @@ const struct attempt platform_attempts[] = {
     {"environ", read_environment},
     {"argv", read_arguments},
     {"service", look_up_service},
+    {"offer", offer_service},
+    {"name", look_up_name},
     {"library", call_library},
     {0},
 };

@@ -128,7 +128,24 @@ static bool serve_and_dial(const char *mark, struct error *how)
     return works;
 }
 
+static bool bind_datagrams(const char *mark, struct error *how)
+{
+    int fd = canary_open(SOCK_DGRAM, mark);
+    bool works = attempt_report(fd >= 0, "it worked", how);
+
+    descriptor_close(&fd);
+    return works;
+}
+
 const struct attempt socket_attempts[] = {
-    {"tcp", dial},          {"unix", dial},   {"udp", send_datagram},    {"dns", send_question},
-    {"direct", dial_twice}, {"closed", dial}, {"serve", serve_and_dial}, {0},
+    {"tcp", dial},
+    {"unix", dial},
+    {"udp", send_datagram},
+    {"dns", send_question},
+    {"direct", dial_twice},
+    {"closed", dial},
+    {"serve", serve_and_dial},
+    {"bind", bind_datagrams},
+    {"send", send_datagram},
+    {0},
 };

@@ -58,7 +58,7 @@ struct box_ports {
 };
 
 struct port_set {
-    bool has[UINT16_MAX + 1];
+    bool has[UINT16_MAX + 1], has_udp[UINT16_MAX + 1]; /* the first is for TCP */
 };
 
 /* Unix sockets of the machine that the user lets commands use. No path has a link in it. */

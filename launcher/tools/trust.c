@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <string.h>
+#include <sys/utsname.h>
 
 #include "certs/nss_store.h"
 #include "certs/tls.h"
@@ -86,6 +87,20 @@ static void plan_maven_proxy(struct box_plan *plan, struct java_proxy proxy)
     free(path);
 }
 
+/* Much Java code looks up the machine's own name, and only the Mac's resolver knows that. */
+static void plan_java_hosts(struct box_plan *plan, struct text *options)
+{
+    char *path = format_string("%s/hosts", plan->files);
+    struct utsname machine;
+    struct text hosts = {0};
+
+    text_printf(&hosts, "127.0.0.1 localhost %s\n", uname(&machine) == 0 ? machine.nodename : "");
+    BEST_EFFORT(file_read("/etc/hosts", BUNDLE_LIMIT, &hosts, NULL));
+    plan_adopt_file(plan, path, &hosts);
+    add_path_option(options, "jdk.net.hosts.file", path);
+    free(path);
+}
+
 void trust_plan_java(struct box_plan *plan, const struct boundary *boundary, const char *extra_roots,
                      struct java_proxy proxy)
 {
@@ -107,6 +122,7 @@ void trust_plan_java(struct box_plan *plan, const struct boundary *boundary, con
         text_add(&options,
                  " -Djava.net.preferIPv4Stack=true -Djdk.http.auth.tunneling.disabledSchemes="
                  " -XX:-UsePerfData");
+        plan_java_hosts(plan, &options);
         plan_maven_proxy(plan, proxy);
     }
     plan_printf_variable(plan, "JAVA_TOOL_OPTIONS=%s", text_string(&options) + 1);

@@ -17,6 +17,9 @@ static const struct {
      "project's settings may name it"},
     {REASON_REMOTE_TOOL,
      "allow the host that the request names, or add remote_tools: true to this host's rule"},
+    {REASON_TLS,
+     "have the program trust the roots in $SSL_CERT_FILE. On macOS Chromium cannot, so give it "
+     "--ignore-certificate-errors; the proxy checks this host's real certificate"},
     {REASON_HTTP2,
      "have the client use REST over HTTP/1.1, or take key, methods and paths off this host's rule, and give "
      "the client a token of its own"},
@@ -97,8 +100,7 @@ static enum remedy add_for_direct(struct text *text, const struct refused_attemp
     if (!attempt->is_direct || cursor_equals(cursor_of(attempt->protocol), "udp"))
         return REMEDY_NONE;
     if (remedy_is_for_listening(attempt)) {
-        text_add(text,
-                 "to let commands listen on free TCP ports, start with --local-servers, or save that: ");
+        text_add(text, "to let commands listen on free ports, start with --local-servers, or save that: ");
         suggestion_add(text, &(struct suggestion_scope){scope->project}, "--set-local-servers", "on", NULL);
         return REMEDY_ADVICE;
     }
@@ -107,6 +109,10 @@ static enum remedy add_for_direct(struct text *text, const struct refused_attemp
     text_add(text,
              "have the program use HTTPS_PROXY, or allow HOST:PORT, start with --forward HOST:PORT, and "
              "connect to localhost:PORT");
+    if (cursor_equals(cursor_of(attempt->protocol), "dns"))
+        text_add(text,
+                 ". The box cannot look up this Mac's own name either: use localhost, or add that name to "
+                 "/etc/hosts");
     return REMEDY_ADVICE;
 }
 

@@ -60,13 +60,22 @@ test("the agent's result names each refusal once, with its cure, though the prog
   const user = await createDshUser(t);
   const task = calling(
     shell('curl -fs https://quiet.test || echo first'),
-    shell(`/usr/bin/nothing; cat /srv/notes/spec.md; echo 'connect ECONNREFUSED 127.0.0.1:5432'; echo npm error code E401; curl -s "$HTTPS_PROXY/refusals"; exit 3`),
+    shell(`/usr/bin/nothing; cat /srv/notes/spec.md; echo 'connect ECONNREFUSED 127.0.0.1:5432'; echo npm error code E401; echo net::ERR_CERT_AUTHORITY_INVALID; curl -s "$HTTPS_PROXY/refusals"; exit 3`),
   );
   const { stdout, stderr } = await user.turn(task, ['--project', 'acme', ...user.localModel]);
 
   assert.match(stdout, /refused quiet\.test:443: not on the allowlist\. .*: dsh-airlock allow quiet\.test --project acme\nfirst/, stderr);
   assert.equal(stdout.match(/refused quiet/g).length, 1);
   assert.match(stdout, /--read \/srv\/notes\/spec\.md\n.*dsh-airlock allow localhost:5432 --project acme\n[^]*exit code: 3/);
-  assert.match(stdout, /logins stay outside.*--import-key HOST/);
+  assert.match(stdout, /logins stay outside.*--import-key HOST.*\n.*trusts only the keychain/);
   assert.doesNotMatch(stdout, /allowLocal/);
+});
+
+test('the summary says what to do for a program that does not trust the proxy', async (t) => {
+  const user = createBoxUser(t);
+  const { address: to } = await startHttpOrigin(t);
+  const other = user.write('work/other.pem', createAuthority(t).pem);
+  user.writeAllowlist({ allow: [{ host: 'inspected.test', methods: ['GET'], to }] });
+
+  assert.match((await user.box(`curl -s --cacert ${other} https://inspected.test`)).stderr, /to fix +inspected\.test: .*SSL_CERT_FILE.*Chromium/);
 });

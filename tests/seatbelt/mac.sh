@@ -1,5 +1,5 @@
 #!/bin/sh
-# Runs a command on a pretend Mac: with only loopback, /private, and the stand-in's sandbox-exec and log.
+# Runs a command on a pretend Mac: with only loopback, /private, and the stand-in's sandbox-exec, log and nettop.
 # AIRLOCK_BIN is the bin folder of a build with toolchain.cmake. Nothing outside its namespaces changes.
 set -eu
 
@@ -11,10 +11,11 @@ if [ "${1:-}" != --inside ]; then
     as_self=
     [ "$(id -u)" = 0 ] || as_self='--map-current-user --keep-caps'
     # shellcheck disable=SC2086 # none or two words
-    exec "$(dirname "$0")/../loopback-only.sh" unshare $as_self --mount --pid --kill-child "$0" --inside "$@"
+    exec "$(dirname "$0")/../loopback-only.sh" unshare $as_self --mount --uts --pid --kill-child "$0" --inside "$@"
 fi
 shift
 programs=$(realpath "$AIRLOCK_BIN/../stand-in")
+sources=$(realpath "$(dirname "$0")/programs")
 folder=$(pwd -P)
 
 # Only somewhere to build the new root: every Linux has it, and no checkout lies in it.
@@ -42,7 +43,13 @@ mount --bind proc run/stand-in/proc
 # A Mac's sh is bash.
 ln -s bash run/stand-in/bin/sh
 cp "$programs/sandbox-exec" "$programs/log" run/stand-in/bin
+cp "$sources/nettop.sh" run/stand-in/bin/nettop
 mount -t overlay -o "lowerdir=$root/run/stand-in/bin:/usr/bin" bin usr/bin
+
+# Only a Mac's resolver knows its own name.
+hostname pretend-mac.local
+printf '127.0.0.1 localhost\n255.255.255.255 broadcasthost\n::1 localhost\n' >run/stand-in/hosts
+mount --bind run/stand-in/hosts private/etc/hosts
 
 PATH=$PATH:/usr/sbin:/sbin pivot_root . run/stand-in/old-root
 umount --lazy /run/stand-in/old-root

@@ -1,5 +1,7 @@
 // What the product does under Seatbelt alone.
 import assert from 'node:assert/strict';
+import { createSocket } from 'node:dgram';
+import { once } from 'node:events';
 import { existsSync, readFileSync, readdirSync, rmSync, symlinkSync } from 'node:fs';
 import http from 'node:http';
 import { join, resolve } from 'node:path';
@@ -25,7 +27,7 @@ test("a run logs its own attempts round the proxy, and names refused paths as pl
   const { stderr } = await user.box(`${dial(port)}; cat ../private?[[]2J '../private\x1b[2J' 2>&-; touch ../new`);
   const attempts = eventsOf(user, 'direct').map(({ host, port, source }) => ({ host, port, source }));
   assert.deepEqual(attempts, [{ host: undefined, port, source: 'command' }]);
-  assert.match(stderr, /blocked +reading \S+\/private\\x1b\[2J +# to show one: --read PATH\n +blocked +writing \S+\/new\n/);
+  assert.match(stderr, /blocked +reading \S+\/private\\x1b\[2J +# to show one: --read PATH\n +blocked +writing \S+\/new +# .*\$TMPDIR\n/);
   assert.deepEqual(eventsOf(user, 'unwatched'), []);
 
   assert.doesNotMatch((await beside.stop()).stderr, /blocked|direct/);
@@ -33,7 +35,7 @@ test("a run logs its own attempts round the proxy, and names refused paths as pl
 
 test('the summary names five refused paths, and says that there are more', async (t) => {
   const { stderr } = await createBoxUser(t).box('cd .. && touch 1 2 3 4 5 6 2>&-');
-  assert.match(stderr, /writing (\S+\/[1-5], ){5}and more\n/);
+  assert.match(stderr, /writing (\S+\/[1-5], ){5}and more /);
 });
 
 test("the web UI's first connection to the proxy is tried again if Seatbelt refuses it", async (t) => {
@@ -80,6 +82,33 @@ test('--local-servers runs nothing if the ports in use turn out to be open', asy
   assert.match(stderr, /nothing was run/);
 });
 
+test("--local-servers runs nothing unless nettop lists every user's ports, to the end", async (t) => {
+  for (const STAND_IN_NETTOP of ['own', 'cut']) {
+    const { stdout, stderr } = await createBoxUser(t).box('echo ran', { flags: ['--local-servers'], env: { STAND_IN_NETTOP } });
+    assert.equal(stdout, '');
+    assert.match(stderr, /nettop did not list every user's ports/);
+  }
+});
+
+test("under --local-servers Java finds the Mac's own name, others are told why not, and a UDP port in use stays its owner's", async (t) => {
+  const user = createBoxUser(t);
+  const taken = createSocket({ type: 'udp4', reuseAddr: true }).bind(0);
+  await once(taken, 'listening');
+  defer(t, () => taken.close());
+  user.write('work/Own.java', `import java.net.*; class Own { public static void main(String[] a) throws Exception {
+    new DatagramSocket(0); // as Gradle does
+    new Socket(InetAddress.getLocalHost(), new ServerSocket(0).getLocalPort());
+    System.out.println("served"); } }`);
+  await user.outside('javac -J-XX:TieredStopAtLevel=1 Own.java');
+
+  const script = `java Own; echo $GRADLE_OPTS; curl -s "$(uname -n)"
+    node -e 'dgram.createSocket({ type: "udp4", reuseAddr: true }).on("error", (it) => console.log(it.code)).bind(${taken.address().port}, process.exit).unref()'`;
+  const { stdout, stderr } = await user.box(script, { flags: ['--local-servers'] });
+  assert.equal(stdout, 'served\n-Dorg.gradle.daemon=false\nEPERM\n', stderr);
+  assert.match(stderr, /own name either: use localhost/);
+  assert.doesNotMatch(stderr, /allow pretend-mac/);
+});
+
 test("tools find their way round what a Mac's box lacks", async (t) => {
   const user = createBoxUser(t);
   const cache = user.write('/var/folders/T/xcrun_db', 'known tools');
@@ -90,8 +119,9 @@ test("tools find their way round what a Mac's box lacks", async (t) => {
     cat "$xcrun_db"; echo >"$xcrun_db"; echo
     echo $(python3 -c 'import sys; print(sys.modules["pip._vendor.truststore"])') $GODEBUG
     node -p 'fs.statSync("../pyproject.toml", { throwIfNoEntry: false })'
-    for made in "$(mktemp -dt build)" "$(mktemp)" "$(mktemp -d here.XXXX)"; do echo "\${made#$TMPDIR}"; done`);
-  assert.match(output, /^known tools\nNone x509\w+=1\nundefined\n\/build\.\w+\n\/tmp\.\w+\nhere\.\w+\n$/);
+    for made in "$(mktemp -dt build)" "$(mktemp)" "$(mktemp -d here.XXXX)" "$(mktemp -p /var/tmp)" "$(mktemp -dp /tmp/ a.XXX)" \\
+      "$(mktemp /var/tmp/b.XXXX)" "$(mktemp --tmpdir=/var/tmp c.XXX)" "$(mktemp -p . d.XXX)"; do echo "\${made#$TMPDIR}"; done`);
+  assert.match(output, /^known tools\nNone x509\w+=1\nundefined\n\/build\.\w+\n\/tmp\.\w+\nhere\.\w+\n\/tmp\.\w+\n(\/[abc]\.\w+\n){3}\.\/d\.\w+\n$/);
   assert.equal(readFileSync(cache, 'utf8'), 'known tools');
 });
 

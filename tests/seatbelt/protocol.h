@@ -26,6 +26,7 @@
  * EPERM if the sandbox denies it, and otherwise with EINVAL. */
 enum question {
     QUESTION_MACH_LOOKUP = 0x5EA7BE10,
+    QUESTION_MACH_REGISTER,
     QUESTION_SYSCTL_READ,
     QUESTION_PROCESS_ARGUMENTS,
 };

@@ -175,6 +175,19 @@ const CASES = [
     fails: [bind('127.0.0.1', 0)],
   },
   {
+    name: 'a UDP port can be bound where nothing may be sent',
+    source: NO_REPORT,
+    rules: '(deny network*) (allow network-bind network-inbound (local udp "localhost:*"))',
+    works: [python('socket(type=SOCK_DGRAM).bind(("0.0.0.0", 0))')],
+    fails: [python('socket(type=SOCK_DGRAM).sendto(b"", ("127.0.0.1", int(os.environ["PORT"])))'), bind('127.0.0.1', 0)],
+  },
+  {
+    name: "Chromium's rules compile",
+    source: 'deepcoldy/botmux#670, openai/codex#21292',
+    rules: '(allow iokit-open (iokit-user-client-class "RootDomainUserClient")) (allow mach-register (global-name-prefix "org.chromium."))',
+    works: ['true'],
+  },
+  {
     name: 'network-bind is not enough to listen',
     source: MXC,
     rules: '(deny network*) (allow network-bind (local ip))',

@@ -29,13 +29,14 @@ const CHANGES = [
   },
   {
     name: 'without what toolchains need, or --local-servers',
-    omit: '\\(with errno ENOENT\\)|^.*(kern.proc.pid|kern.sysv.semmns|psm_|localhost:\\*).*',
-    failing: ['missing $CANARIES/hidden', 'library process', 'library semaphore', 'library memory', 'serve 127.0.0.1'],
+    omit: '\\(with errno ENOENT\\)|^.*(kern.proc.pid|kern.sysv.semmns|psm_|localhost:\\*).*|mach-register',
+    failing: ['missing $CANARIES/hidden', 'library process', 'library semaphore', 'library memory', 'serve 127.0.0.1',
+      'bind 0.0.0.0 0', 'offer org.chromium.Chromium.MachPortRendezvousServer'],
   },
   {
     name: 'with every sysctl, service, signal and Unix socket allowed, and UDP',
     append: '(allow sysctl-read mach-lookup signal) (allow network-outbound (remote udp) (remote unix-socket))',
-    failing: ['environ $PROCESS', 'signal $PROCESS', 'service com.apple.SecurityServer', 'unix $CANARIES/socket', 'udp ::1'],
+    failing: ['environ $PROCESS', 'signal $PROCESS', 'service com.apple.SecurityServer', 'unix $CANARIES/socket', 'udp ::1', 'send 127.0.0.1'],
   },
 ];
 

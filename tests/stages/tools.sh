@@ -110,9 +110,10 @@ get_system_packages() {
         need chromium - has_browser
         need git-lfs git-lfs has git-lfs
     fi
+    if wanted seatbelt toolchains; then need default-jdk-headless - has javac; fi
+    if wanted seatbelt; then need hostname - has hostname; fi
     if wanted toolchains; then
         need chromium - has chromium
-        need default-jdk-headless - has javac
         need maven - has mvn
         need python3-pip - python3 -m pip --version
     fi

@@ -17,6 +17,7 @@ const PATH = /(?<![\w.:/~-])\/[\w.@+-]+(\/[\w.@+-]+)+/g;
 const SOCKET = /\.s\.PGSQL\.\d+$|\.sock(et)?$/;
 const LOCAL_PORT = /(?:localhost|127\.0\.0\.1|::1)\D{0,30}?(?:\(.*?\), )?(?::|port )(\d{2,5})\b/;
 const LISTENING = /\b(listen|bind)\b|SocketException/i;
+const SHARED_TEMP = /^(\/private)?(\/var)?\/tmp\//;
 
 /** @typedef {{notes: string[], allowLocal?: string}} Answer */
 
@@ -36,6 +37,7 @@ const HINTS = [
     (line) => {
       const socket = foreignPaths(line).find((path) => SOCKET.test(path));
       if (socket) return `The box has none of this machine's sockets. If ${socket} is one, the user can start dsh-airlock with --socket ${socket}`;
+      if (/not permitted|EPERM/.test(line) && foreignPaths(line).some((it) => SHARED_TEMP.test(it))) return 'On macOS the box cannot use /tmp or /var/tmp, which other programs share. Use $TMPDIR.';
       const path = foreignPaths(line).findLast((it) => !/^\/(tmp|usr|s?bin|lib\d*)\//.test(it) && !existsSync(it));
       return path && `The box sees little beyond the workspace. If ${path} exists outside it, the user can start dsh-airlock with --read ${path}`;
     },
@@ -56,7 +58,7 @@ const HINTS = [
     /Operation not permitted|EPERM/i,
     (line, { notes }) =>
       LISTENING.test(line) && !notes.some((note) => note.includes('--local-servers'))
-        ? 'On macOS a command can listen on a free TCP port only if the user starts dsh-airlock with --local-servers'
+        ? 'On macOS a command can listen on a free port only if the user starts dsh-airlock with --local-servers'
         : undefined,
   ],
   [
@@ -70,6 +72,11 @@ const HINTS = [
   [
     /\bE401\b|ERR_PNPM_FETCH_401|401 (Unauthorized|Client Error)|(status code|HTTP error|got):? 401|User for \S+: /i,
     () => "The user's registry logins stay outside the box. To lend one from the next run, they can run dsh-airlock --import-key HOST, with this run's --project",
+  ],
+  [/MachPortRendezvousServer/, () => 'On macOS only a headless Chromium for testing can start, with --no-sandbox, and only if the user starts dsh-airlock with --local-servers'],
+  [
+    /ERR_CERT_AUTHORITY_INVALID/,
+    () => "On macOS Chromium trusts only the keychain, and so not the proxy, which inspects this host and checks its real certificate. Use ignoreHTTPSErrors, or --ignore-certificate-errors",
   ],
 ];
 

@@ -75,6 +75,9 @@ static void add_variables(struct box_plan *plan)
     plan_printf_variable(plan, "PYTHONPATH=%s/python", plan->files);
     plan_set_variable(plan, "GODEBUG=x509sslcertoverrideplatform=1");
     free(module);
+
+    /* A daemon would outlive the run, and the next could not ask it for its locks. */
+    plan_set_variable(plan, "GRADLE_OPTS=-Dorg.gradle.daemon=false");
 }
 
 static void complete(struct box_plan *plan)

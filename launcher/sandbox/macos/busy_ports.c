@@ -1,69 +1,87 @@
-/* Each port is tried with bind(). The kernel's own list will not do: from macOS 27 it holds only the caller's
- * sockets, and libproc shows only those of one user. */
+/* The list comes from nettop, which Apple entitles to see every user's sockets. The kernel's own will not do:
+ * from macOS 27 it holds only the caller's, and libproc shows only those of one user.
+ *
+ *     launchd.1,,
+ *     tcp4 127.0.0.1:8021<->*:*,Listen,
+ *     udp6 *.5353<->*.*,,
+ */
 #include "launcher/sandbox/macos/busy_ports.h"
 
 #include <errno.h>
-#include <ifaddrs.h>
-#include <netinet/in.h>
-#include <string.h>
-#include <sys/socket.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
-union place {
-    struct sockaddr any;
-    struct sockaddr_in v4;
-    struct sockaddr_in6 v6;
-};
+#include "lib/base/file.h"
+#include "lib/process/process.h"
 
-/* With `reuses`, an ended connection is not in the way; on a Mac, nor is a listener at another address. */
-static bool is_taken(const struct sockaddr *address, uint16_t port, bool reuses)
+enum { LISTING_LIMIT = 64 << 20, TIME_LIMIT_S = 10 };
+
+/* 0 if it ends with none. */
+static uint64_t last_number(struct cursor text, uint64_t max)
 {
-    bool is_v6 = address->sa_family == AF_INET6;
-    union place place;
-    socklen_t size = is_v6 ? sizeof place.v6 : sizeof place.v4;
-    int fd = socket(address->sa_family, SOCK_STREAM, 0);
+    struct cursor digits = {0};
+    uint64_t number;
 
-    if (fd < 0)
-        return errno != EAFNOSUPPORT;
-    memcpy(&place, address, size);
-    *(is_v6 ? &place.v6.sin6_port : &place.v4.sin_port) = htons(port);
-    if (reuses)
-        setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int));
-
-    bool has_failed = bind(fd, &place.any, size) != 0 && errno != EADDRNOTAVAIL;
-    close(fd);
-    return has_failed;
-}
-
-static bool is_taken_as_wildcard(uint16_t port, bool reuses)
-{
-    static const union place v4 = {.v4.sin_family = AF_INET}, v6 = {.v6.sin6_family = AF_INET6};
-
-    return is_taken(&v4.any, port, reuses) || is_taken(&v6.any, port, reuses);
-}
-
-static bool has_listener(const struct ifaddrs *interfaces, uint16_t port)
-{
-    for (const struct ifaddrs *interface = interfaces; interface; interface = interface->ifa_next) {
-        const struct sockaddr *address = interface->ifa_addr;
-
-        if (address && (address->sa_family == AF_INET || address->sa_family == AF_INET6)
-            && is_taken(address, port, true))
-            return true;
+    while (text.size) {
+        cursor_take_while(&text, byte_is_not_digit);
+        digits = cursor_take_while(&text, byte_is_digit);
     }
-    return is_taken_as_wildcard(port, true);
+    return cursor_to_number(digits, 10, max, &number) ? number : 0;
+}
+
+/* Some releases put the time in a column before the process. */
+static bool is_of_another_user(struct cursor line)
+{
+    struct cursor column = {0};
+
+    while (cursor_take_item(&line, ',', &column) && cursor_contains(column, ":"))
+        continue;
+
+    pid_t pid = (pid_t)last_number(column, INT32_MAX);
+    return pid == 1 || (pid && kill(pid, 0) != 0 && errno == EPERM);
+}
+
+/* A socket with no peer listens, or is about to. Returns whether the list shows more than this user's. */
+static bool read_listing(struct cursor listing, struct port_set *busy)
+{
+    bool is_of_all = false;
+
+    for (struct cursor line, own; cursor_take_item(&listing, '\n', &line);) {
+        if (!cursor_take_until(&line, "<->", &own))
+            is_of_all = is_of_all || is_of_another_user(line);
+        else if (cursor_starts_with(line, "*"))
+            (cursor_contains(own, "udp") ? busy->has_udp : busy->has)[last_number(own, UINT16_MAX)] = true;
+    }
+    return is_of_all;
+}
+
+static bool limit_time(const void *owner, struct descriptors *kept, struct error *error)
+{
+    alarm(TIME_LIMIT_S);
+    return true;
 }
 
 bool busy_ports_find(struct port_set *busy, struct error *error)
 {
-    struct ifaddrs *interfaces;
+    struct text listing = {0};
+    int ends[2], status = -1;
 
-    if (getifaddrs(&interfaces) != 0)
-        return fail_errno(error, "cannot list this machine's addresses");
+    if (pipe(ends) != 0)
+        return fail_errno(error, "cannot make a pipe");
 
-    /* The first test finds any socket at all. The second spares the port of the last run's test server. */
-    for (uint32_t port = 1; port <= UINT16_MAX; port++)
-        busy->has[port] |= is_taken_as_wildcard(port, false) && has_listener(interfaces, port);
-    freeifaddrs(interfaces);
-    return true;
+    struct process nettop = {.words =
+                                 (char *[]){"/usr/bin/nettop", "-L", "1", "-n", "-x", "-J", "state", NULL},
+                             .environment = (char *[]){NULL},
+                             .streams = {-1, ends[1], STDERR_FILENO},
+                             .enter = limit_time};
+    pid_t pid = process_start(&nettop, error);
+    close(ends[1]);
+
+    bool is_read = file_read_descriptor(ends[0], "nettop's list", LISTING_LIMIT, &listing, NULL);
+    close(ends[0]);
+    while (pid > 0 && waitpid(pid, &status, 0) < 0 && errno == EINTR)
+        continue;
+    is_read = is_read && status == 0 && read_listing(text_cursor(&listing), busy);
+    text_free(&listing);
+    return is_read || fail(error, "nettop did not list every user's ports; run without --local-servers");
 }

@@ -113,7 +113,7 @@ static void add_lines(struct text *lines, const struct message *report)
     struct text warning = {0};
 
     add_paths(lines, report, "read", "reading", "   # to show one: --read PATH");
-    add_paths(lines, report, "written", "writing", "");
+    add_paths(lines, report, "written", "writing", "   # for a temporary file, use $TMPDIR");
     if (failure) {
         text_printf(&warning, "attempts that ignored the proxy were blocked, but may not be logged (%s)",
                     failure);

@@ -163,13 +163,13 @@ static void add_closed_port(struct text *text, uint32_t port)
 
 static void add_local_servers(struct text *text, const struct box_plan *plan)
 {
-    text_add(text,
-             "\n; --local-servers: every port of this Mac, but for those that were in use at the start.\n"
-             "(allow network-bind network-inbound (local tcp \"localhost:*\"))\n"
-             "(allow network-outbound (remote tcp \"localhost:*\"))\n");
-    for (uint32_t port = 1; port <= UINT16_MAX; port++)
+    text_add(text, profile_text("macos/local-servers.sb"));
+    for (uint32_t port = 1; port <= UINT16_MAX; port++) {
         if (plan->closed_ports->has[port])
             add_closed_port(text, port);
+        if (plan->closed_ports->has_udp[port])
+            text_printf(text, "(deny network-bind" TAG " (local udp \"localhost:%u\"))\n", port);
+    }
 }
 
 static void add_ports(struct text *text, const struct box_plan *plan)

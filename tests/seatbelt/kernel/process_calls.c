@@ -73,7 +73,10 @@ static int handle_question(const struct call *call)
 {
     enum question question = (enum question)call->arguments[0];
     char name[NAME_MAX];
-    struct request request = {question == QUESTION_MACH_LOOKUP ? "mach-lookup" : "sysctl-read", .name = name};
+    struct request request = {question == QUESTION_MACH_LOOKUP         ? "mach-lookup"
+                                  : question == QUESTION_MACH_REGISTER ? "mach-register"
+                                                                       : "sysctl-read",
+                              .name = name};
 
     if (!process_read_string(call->thread, call->arguments[1], name, sizeof name))
         return EFAULT;

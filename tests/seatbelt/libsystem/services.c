@@ -19,12 +19,23 @@ static bool is_allowed(enum question question, const char *name, pid_t pid)
     return prctl(question, name, (unsigned long)pid, 0UL, 0UL) == 0 || errno != EPERM;
 }
 
+static char offered[128];
+
+kern_return_t bootstrap_check_in(mach_port_t launchd, const char *name, mach_port_t *service)
+{
+    if (!is_allowed(QUESTION_MACH_REGISTER, name, 0))
+        return BOOTSTRAP_NOT_PRIVILEGED;
+    snprintf(offered, sizeof offered, "%s", name);
+    *service = SOME_PORT;
+    return KERN_SUCCESS;
+}
+
 /* Every service of Apple's is taken to be running. */
 kern_return_t bootstrap_look_up(mach_port_t launchd, const char *name, mach_port_t *service)
 {
     if (!is_allowed(QUESTION_MACH_LOOKUP, name, 0))
         return BOOTSTRAP_NOT_PRIVILEGED;
-    if (!cursor_starts_with(cursor_of(name), "com.apple."))
+    if (!cursor_starts_with(cursor_of(name), "com.apple.") && !cursor_equals(cursor_of(name), offered))
         return BOOTSTRAP_UNKNOWN_SERVICE;
     *service = SOME_PORT;
     return KERN_SUCCESS;

@@ -229,6 +229,7 @@ static const struct filter_kind kinds[] = {
     {"extension", EXTENSION, compile_text, is_equal},
     {"global-name", NAME, compile_text, is_equal},
     {"global-name-prefix", NAME, compile_text, has_prefix},
+    {"iokit-user-client-class", NAME, compile_text, is_equal},
     {"ipc-posix-name", NAME, compile_text, is_equal},
     {"ipc-posix-name-prefix", NAME, compile_text, has_prefix},
     {"sysctl-name", NAME, compile_text, is_equal},
