@@ -23,7 +23,7 @@ struct approval_request {
     struct caller *caller;   /* NULL once it is cleared */
     struct outcome *outcome; /* in place of a caller */
     struct strings words;    /* for a tool, its name and arguments */
-    char *folder, *summary;
+    char *folder;
     bool is_typed, is_asked;
     struct reader reader;
     struct grants grants;
@@ -39,13 +39,11 @@ static void close_request(struct approval_request *request)
     grants_free(&request->grants);
     strings_free(&request->words);
     free(request->folder);
-    free(request->summary);
     free(request);
 }
 
-static struct approval_request *open_request(struct approval_requests *requests, enum message_type type,
-                                             struct caller *caller, const struct strings *words,
-                                             const char *folder)
+static struct approval_request *open_request(struct approval_requests *requests, struct caller *caller,
+                                             const struct broker_request *wanted)
 {
     struct approval_request *request = allocate(sizeof *request);
     size_t cleared = 0;
@@ -57,10 +55,11 @@ static struct approval_request *open_request(struct approval_requests *requests,
     }
     *request = (struct approval_request){.requests = requests,
                                          .id = ++requests->last_id,
-                                         .type = type,
+                                         .type = wanted->type,
                                          .caller = caller,
-                                         .folder = copy_string(folder)};
-    strings_add_all(&request->words, words);
+                                         .folder = copy_string(wanted->path),
+                                         .is_typed = wanted->is_typed};
+    strings_add_all(&request->words, &wanted->words);
     LIST_INSERT_HEAD(&requests->list, request, link);
     return request;
 }
@@ -87,7 +86,7 @@ static void grant(struct approval_request *request)
         request->outcome->has_ended = request->outcome->may_run = true;
         grants_to_rights(&request->grants, permissions, request->outcome->rights);
     } else if (request->type != MESSAGE_COMMAND) {
-        caller_reply(request->caller, "read", NULL);
+        caller_reply(request->caller, NULL);
     } else if (request->grants.asked.count || request->grants.implied.count) {
         grants_to_rights(&request->grants, permissions, &rights);
         caller_admit(request->caller, &rights);
@@ -170,18 +169,15 @@ static void decide(struct approval_request *request, bool may_run, struct error 
 static void on_read(void *owner, const struct message *answer)
 {
     struct approval_request *request = owner;
-    struct error error = {"it took too long to read, or its reader failed"};
-    bool is_needs = request->words.count && answer->type == MESSAGE_NEEDS;
+    struct error error = {"its reader is at fault; try again"};
 
-    if (answer->type == MESSAGE_ERROR)
-        fail(&error, "%s", json_string(answer->body, "text"));
-    request->summary = copy_string(json_string(answer->body, "summary"));
     if (!request->words.count && answer->type == MESSAGE_REPLY) {
-        caller_reply(request->caller, "read", json_string(answer->body, "read"));
+        caller_reply(request->caller, json_string(answer->body, "read"));
         close_request(request);
     } else {
         decide(request,
-               is_needs && grants_of_needs(&request->grants, &request->requests->approvals, answer, &error),
+               grants_of_answer(&request->grants, &request->requests->approvals, answer, &error)
+                   && request->words.count,
                &error);
     }
 }
@@ -214,36 +210,21 @@ static void review(struct approval_request *request)
         decide(request, true, NULL);
 }
 
-static void on_command(void *owner, struct caller *caller, const struct command *command)
-{
-    review(open_request(owner, MESSAGE_COMMAND, caller, &command->words, command->folder));
-}
-
-static void on_message(void *owner, struct caller *caller, const struct message *message)
+static void on_request(void *owner, struct caller *caller, const struct broker_request *wanted)
 {
     struct approval_requests *requests = owner;
-    const cJSON *body = message->body;
-    const char *folder = json_string(body, "folder"), *name = json_string(body, "name");
-    struct strings line = {(char *[]){"bash", "-c", (char *)json_string(body, "line")}, 3};
-    struct strings tool = {(char *[]){(char *)name, (char *)json_string(body, "arguments")}, 2};
-    struct approval_request *request;
+    struct approval_request *request = open_request(requests, caller, wanted);
     struct error error;
 
-    if (message->type == MESSAGE_TOOL) {
-        request = open_request(requests, MESSAGE_TOOL, caller, &tool, NULL);
-        request->summary = format_string("run for %s", name);
-        decide(request, grants_of_tool(&request->grants, &requests->approvals, name, &error), &error);
-    } else if (message->type == MESSAGE_LINE && folder[0] == '/') {
-        request = open_request(requests, MESSAGE_LINE, caller, &line, folder);
-        request->is_typed = json_flag(body, "is_typed");
+    if (wanted->type == MESSAGE_TOOL)
+        decide(request,
+               grants_of_tool(&request->grants, &requests->approvals, wanted->words.items[0], &error),
+               &error);
+    else if (wanted->words.count)
         review(request);
-    } else if (message->type == MESSAGE_PATH || message->type == MESSAGE_USE) {
-        request = open_request(requests, message->type, caller, &(struct strings){0}, NULL);
-        have_read(request, message->type, with_text("path", json_string(body, "path")),
-                  with_json("is_search", cJSON_Duplicate(json_member(body, "is_search"), false)));
-    } else {
-        caller_refuse(caller, "the launcher does not know this request");
-    }
+    else
+        have_read(request, wanted->type, with_text("path", wanted->path),
+                  with_flag("is_search", wanted->is_search));
 }
 
 static void on_gone(void *owner, struct caller *caller)
@@ -281,7 +262,7 @@ static void take_answer(struct approval_request *request, const struct message *
         MESSAGE_SEND(requests->channel, MESSAGE_REMEMBERED, with_count("id", request->id),
                      with_text("failure", is_saved ? NULL : error.text));
     } else if (refusal) {
-        fail(&error, "it needs approval (%.600s), and %s", request->summary, refusal);
+        fail(&error, "it needs approval (%.600s), and %s", request->grants.summary, refusal);
         refuse(request, &error);
     } else {
         grant(request);
@@ -341,8 +322,7 @@ struct authorizer approval_requests_authorizer(struct approval_requests *request
     requests->channel = -1;
     return (struct authorizer){.standing = &requests->approvals.standing,
                                .on_start = on_start,
-                               .on_command = on_command,
-                               .on_message = on_message,
+                               .on_request = on_request,
                                .on_gone = on_gone,
                                .on_stop = on_stop,
                                .owner = requests};
@@ -358,8 +338,9 @@ bool approval_requests_await(struct approval_requests *requests, const struct st
     if (!requests->loop)
         return false;
 
-    struct approval_request *request =
-        open_request(requests, MESSAGE_COMMAND, NULL, words, requests->approvals.boundary->workspace);
+    struct approval_request *request = open_request(
+        requests, NULL,
+        &(struct broker_request){MESSAGE_COMMAND, *words, requests->approvals.boundary->workspace});
     request->outcome = &outcome;
     review(request);
     while (!outcome.has_ended && event_base_loop(requests->loop, EVLOOP_ONCE) == 0)

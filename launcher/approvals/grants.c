@@ -1,10 +1,10 @@
 #include "launcher/approvals/grants.h"
 
-#include <ctype.h>
 #include <limits.h>
 #include <string.h>
 
 #include "launcher/permissions/listing.h"
+#include "launcher/permissions/programs.h"
 #include "lib/base/memory.h"
 
 #define UNSOUND "it changed while it was read, or its reader is at fault; try again"
@@ -17,6 +17,22 @@ static bool is_real_path(const char *path)
 
     free(real);
     return is_real;
+}
+
+/* The user is shown the pattern, so a reader may only pick one of theirs or of ours. */
+static bool is_known_pattern(const struct permissions *permissions, const char *pattern)
+{
+    struct strings ours = {0};
+    bool is_known = strcmp(pattern, EVERY_COMMAND) == 0;
+
+    command_patterns_add("connects", &ours);
+    command_patterns_add("cargo", &ours);
+    is_known |= strings_contain(&ours, pattern);
+    for (const struct permission_rule *rule = permissions->rules;
+         rule && rule < permissions->rules + permissions->count; rule++)
+        is_known |= rule->kind == SUBJECT_COMMAND && strcmp(rule->subject, pattern) == 0;
+    strings_free(&ours);
+    return is_known;
 }
 
 /* --strict lets git save in the workspace's own repository. One that is nested gets the same. */
@@ -34,12 +50,13 @@ static bool add_right(struct grants *grants, const struct approvals *approvals, 
                       unsigned right, bool is_implied, struct error *error)
 {
     enum subject_kind kind = right & RIGHTS_ALL ? SUBJECT_PATH : SUBJECT_COMMAND;
+
+    if (kind == SUBJECT_PATH ? !is_real_path(subject) : !is_known_pattern(&approvals->permissions, subject))
+        return fail(error, UNSOUND);
+
     struct ruling ruling = kind == SUBJECT_PATH
         ? permissions_for_path(&approvals->permissions, subject, right)
         : permissions_for_command(&approvals->permissions, subject, right);
-
-    if (kind == SUBJECT_PATH && !is_real_path(subject))
-        return fail(error, UNSOUND);
     if (ruling.permission == PERMISSION_DENY)
         return permissions_refuse(approvals->boundary, ruling.rule, right, error);
     if (ruling.permission == PERMISSION_ASK)
@@ -72,26 +89,24 @@ static bool add_list(struct grants *grants, const struct approvals *approvals, c
     return true;
 }
 
-bool grants_of_needs(struct grants *grants, const struct approvals *approvals, const struct message *needs,
-                     struct error *error)
+bool grants_of_answer(struct grants *grants, const struct approvals *approvals, const struct message *answer,
+                      struct error *error)
 {
-    return add_list(grants, approvals, json_member(needs->body, "asked"), false, error)
-        && add_list(grants, approvals, json_member(needs->body, "implied"), true, error);
-}
+    const char *text = json_string(answer->body, "text");
 
-/* "Always" writes the name as a rule, where it must not read as a pattern. */
-static bool is_in_tool_name(uint8_t byte)
-{
-    return isalnum(byte) || byte == '_' || byte == '-' || byte == '.';
+    if (answer->type != MESSAGE_NEEDS)
+        return fail(error, "%s", text ? text : "it took too long to read, or its reader failed");
+    grants->summary = copy_string(json_string(answer->body, "summary"));
+    return add_list(grants, approvals, json_member(answer->body, "asked"), false, error)
+        && add_list(grants, approvals, json_member(answer->body, "implied"), true, error);
 }
 
 bool grants_of_tool(struct grants *grants, const struct approvals *approvals, const char *name,
                     struct error *error)
 {
-    if (!cursor_is_all(cursor_of(name), is_in_tool_name))
-        return fail(error, "its name is not that of a tool");
-
     struct ruling ruling = permissions_for_tool(&approvals->permissions, name);
+
+    grants->summary = format_string("run for %s", name);
     if (ruling.permission == PERMISSION_ASK)
         permissions_grant(&grants->asked, SUBJECT_TOOL, name, RIGHT_RUN);
     return ruling.permission != PERMISSION_DENY
@@ -117,4 +132,5 @@ void grants_free(struct grants *grants)
 {
     permissions_free(&grants->asked);
     permissions_free(&grants->implied);
+    free(grants->summary);
 }

@@ -2,9 +2,8 @@
  * its own, and all but three calls are made there. Nothing may block: other commands are waiting. */
 #pragma once
 
+#include "launcher/broker/request.h"
 #include "launcher/plan/rights.h"
-#include "lib/base/string_list.h"
-#include "lib/ipc/message.h"
 
 struct event_base;
 struct walk_entry;
@@ -12,16 +11,8 @@ struct walk_entry;
 /* One connection from dsh's box, with one request. */
 struct caller;
 
-/* All of it is hostile, but it is exactly what will run. */
-struct command {
-    struct strings words;     /* as a rule: bash -c LINE */
-    char *folder;             /* absolute */
-    bool is_read_only;        /* whatever it is granted, it can change only the temp folder */
-    struct strings variables; /* the few that dsh may set; see profiles/environment.txt */
-};
-
 /* Each caller that is handed over must get one of the three answers below, at once or later, unless it is
- * taken back with `on_gone`. A command lives until then. A NULL function is never missed. */
+ * taken back with `on_gone`. A request lives until then. A NULL function is never missed. */
 struct authorizer {
     /* What commands start with. It is read again for each command, so the owner may change it. */
     const struct rights *standing;
@@ -38,10 +29,7 @@ struct authorizer {
 
     /* `proxy_channel` takes listener_give(). No other descriptor of the launcher's is open. */
     void (*on_start)(void *owner, struct event_base *loop, int proxy_channel);
-    void (*on_command)(void *owner, struct caller *caller, const struct command *command);
-    /* A request whose "type" is not "command": a message of lib/ipc/message.h on $TMPDIR/airlock.sock. It is
-     * borrowed for the call. */
-    void (*on_message)(void *owner, struct caller *caller, const struct message *message);
+    void (*on_request)(void *owner, struct caller *caller, const struct broker_request *request);
     void (*on_gone)(void *owner, struct caller *caller);
     void (*on_stop)(void *owner);
     void *owner;
@@ -52,5 +40,5 @@ struct authorizer {
 void caller_admit(struct caller *caller, const struct rights *granted);
 /* The command does not run. The reason goes to its standard error, and its status is 126. */
 void caller_refuse(struct caller *caller, const char *reason);
-/* Answers a message with one member of under 4 KB, or with none for NULL, and hangs up. */
-void caller_reply(struct caller *caller, const char *name, const char *text);
+/* Says that all is well with a request that is no command, and hangs up. `read` may be NULL. */
+void caller_reply(struct caller *caller, const char *read);

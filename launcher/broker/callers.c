@@ -7,7 +7,6 @@
 
 #include "launcher/reader/readers.h"
 #include "lib/base/memory.h"
-#include "lib/base/profile.h"
 
 enum { CALLER_LIMIT = 64, REQUEST_TIMEOUT_S = 10 };
 
@@ -17,43 +16,9 @@ struct caller {
     struct event *readable;
     struct text input;
     struct reader reader;
-    struct command command;
+    struct broker_request request;
     enum { SENDING, WITH_READER, WITH_AUTHORIZER } stage;
 };
-
-/* An entry of the table is NAME=VALUE, or NAME= for any value. */
-static bool may_set(const struct strings *listed, struct cursor variable)
-{
-    for (size_t i = 0; i < listed->count; i++)
-        if (cursor_ends_with(cursor_of(listed->items[i]), "=")
-                ? cursor_starts_with(variable, listed->items[i])
-                : cursor_equals(variable, listed->items[i]))
-            return true;
-    return false;
-}
-
-bool command_from_request(struct command *command, const struct message *request)
-{
-    struct strings listed = {0};
-    const cJSON *variable;
-
-    profile_words("environment.txt", "shell", &listed);
-    cJSON_ArrayForEach (variable, json_member(request->body, "environment"))
-        if (may_set(&listed, cursor_of(variable->valuestring)))
-            strings_add(&command->variables, variable->valuestring);
-    strings_free(&listed);
-    message_texts(request, "command", &command->words);
-    command->folder = copy_string(json_string(request->body, "folder"));
-    command->is_read_only = json_flag(request->body, "is_read_only");
-    return command->words.count && command->folder[0] == '/';
-}
-
-void command_free(struct command *command)
-{
-    strings_free(&command->words);
-    strings_free(&command->variables);
-    free(command->folder);
-}
 
 static void hang_up(struct caller *caller)
 {
@@ -63,7 +28,7 @@ static void hang_up(struct caller *caller)
     close(caller->fd);
     text_free(&caller->input);
     reader_end(&caller->reader);
-    command_free(&caller->command);
+    broker_request_free(&caller->request);
     free(caller);
 }
 
@@ -74,9 +39,9 @@ static void answer(struct caller *caller, enum message_type type, struct member 
     hang_up(caller);
 }
 
-void caller_reply(struct caller *caller, const char *name, const char *text)
+void caller_reply(struct caller *caller, const char *read)
 {
-    answer(caller, MESSAGE_REPLY, with_text(name, text));
+    answer(caller, MESSAGE_REPLY, with_text("read", read));
 }
 
 void caller_refuse(struct caller *caller, const char *reason)
@@ -89,28 +54,26 @@ void caller_admit(struct caller *caller, const struct rights *granted)
     struct callers *callers = caller->callers;
     struct error error;
 
-    if (sandbox_pool_run(callers->pool, &caller->command, granted ? granted : callers->authorizer->standing,
+    if (sandbox_pool_run(callers->pool, &caller->request, granted ? granted : callers->authorizer->standing,
                          granted != NULL, caller->fd, &error))
         hang_up(caller);
     else
         answer(caller, MESSAGE_ERROR, with_text("text", error.text));
 }
 
-static void on_request(void *owner, const struct message *request)
+static void on_request(void *owner, const struct message *message)
 {
     struct caller *caller = owner;
     const struct authorizer *authorizer = caller->callers->authorizer;
-    bool is_command = request->type == MESSAGE_COMMAND;
+    struct error error;
 
     caller->stage = WITH_AUTHORIZER;
-    if (!request->type || (is_command && !command_from_request(&caller->command, request)))
-        caller_refuse(caller, "the request is malformed");
-    else if (is_command && authorizer->on_command)
-        authorizer->on_command(authorizer->owner, caller, &caller->command);
-    else if (is_command)
+    if (!broker_request_take(&caller->request, message, &error))
+        caller_refuse(caller, error.text);
+    else if (authorizer->on_request)
+        authorizer->on_request(authorizer->owner, caller, &caller->request);
+    else if (message->type == MESSAGE_COMMAND)
         caller_admit(caller, NULL);
-    else if (authorizer->on_message)
-        authorizer->on_message(authorizer->owner, caller, request);
     else
         answer(caller, MESSAGE_ERROR, with_text("text", "the request is not for a command"));
 }

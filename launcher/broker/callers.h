@@ -17,7 +17,3 @@ struct callers {
 };
 
 void callers_listen(struct callers *callers, int listener);
-
-/* Takes the command from a request, with only the variables that dsh may set. Free it whatever the result. */
-bool command_from_request(struct command *command, const struct message *request);
-void command_free(struct command *command);

@@ -185,25 +185,8 @@ static struct command_box *shared_command_box(struct sandbox_pool *pool, struct 
     return *shared;
 }
 
-static bool send_order(const struct command_box *command_box, const struct command *command, bool is_only,
-                       int client)
-{
-    struct box_plan own = {0};
-
-    strings_add_all(&own.environment, &command_box->made.plan.environment);
-    for (size_t i = 0; i < command->variables.count; i++)
-        plan_set_variable(&own, command->variables.items[i]);
-
-    bool is_sent =
-        MESSAGE_SEND(command_box->box.channel, MESSAGE_COMMAND, with_texts("command", &command->words),
-                     with_texts("environment", &own.environment), with_text("folder", command->folder),
-                     with_flag("is_only", is_only), with_fd(client));
-    plan_free(&own);
-    return is_sent;
-}
-
-bool sandbox_pool_run(struct sandbox_pool *pool, const struct command *command, const struct rights *rights,
-                      bool is_granted, int client, struct error *error)
+bool sandbox_pool_run(struct sandbox_pool *pool, const struct broker_request *command,
+                      const struct rights *rights, bool is_granted, int client, struct error *error)
 {
     struct command_terms terms = {rights, command->is_read_only};
     struct command_box *command_box =
@@ -212,7 +195,8 @@ bool sandbox_pool_run(struct sandbox_pool *pool, const struct command *command, 
     if (!command_box)
         return false;
     if (descriptors_add(&command_box->handed, fcntl(client, F_DUPFD_CLOEXEC, 0)) >= 0
-        && send_order(command_box, command, is_granted, client))
+        && broker_request_send(command, command_box->box.channel, &command_box->made.plan.environment,
+                               is_granted, client))
         return true;
     fail_errno(error, "cannot hand the command to its box, so it was not run");
     end_command_box(command_box);

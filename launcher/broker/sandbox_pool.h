@@ -29,7 +29,7 @@ struct sandbox_pool {
 MUST_CHECK bool sandbox_pool_open(struct sandbox_pool *pool, const struct rights *standing,
                                   bool *is_bad_input, struct error *error);
 /* Hands a client over to the box that is to run its command. The connection stays the caller's to close. */
-MUST_CHECK bool sandbox_pool_run(struct sandbox_pool *pool, const struct command *command,
+MUST_CHECK bool sandbox_pool_run(struct sandbox_pool *pool, const struct broker_request *command,
                                  const struct rights *rights, bool is_granted, int client,
                                  struct error *error);
 /* Ends them all, and waits for that. */

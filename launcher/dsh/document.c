@@ -1,6 +1,5 @@
 #include "launcher/dsh/document.h"
 
-#include <ctype.h>
 #include <errno.h>
 
 #include "lib/base/file.h"
@@ -29,15 +28,12 @@ static bool answer_question(void *owner, struct text *answer, struct error *erro
 cJSON *document_ask(const struct run_paths *paths, document_reader *read, const struct reading *reading,
                     struct error *error)
 {
-    struct helper_job job = {answer_question, &(struct question){read, reading},
-                             &(struct confinement){paths->boundary.user_home}};
     struct text answer = {0};
+    bool has_answered = helper_parse(answer_question, &(struct question){read, reading},
+                                     paths->boundary.user_home, &answer, error);
+    cJSON *value = has_answered ? json_parse(text_cursor(&answer), NULL) : NULL;
 
-    if (!helper_do(&job, &answer, error))
-        return NULL;
-
-    cJSON *value = cJSON_Parse(text_string(&answer));
-    if (!value)
+    if (has_answered && !value)
         fail(error, "%s is nested too deeply", reading->name);
     text_wipe(&answer);
     return value;
@@ -66,40 +62,4 @@ cJSON *document_read(const struct run_paths *paths, const char *name, struct err
     text_wipe(&content);
     free(path);
     return value;
-}
-
-static bool is_plain_byte(uint8_t byte)
-{
-    return isalnum(byte) || byte == '-';
-}
-
-/* Maps go in block style, and all else as JSON, which is YAML too. */
-static void add_value(const cJSON *value, int indent, struct text *yaml)
-{
-    if (!cJSON_IsObject(value) || !value->child) {
-        char *json = cJSON_PrintUnformatted(value);
-
-        text_printf(yaml, " %s", json);
-        free(json);
-        return;
-    }
-    for (const cJSON *member = value->child; member; member = member->next) {
-        struct cursor name = cursor_of(member->string);
-
-        text_printf(yaml, "\n%*s", indent, "");
-        if (isalpha((uint8_t)member->string[0]) && cursor_is_all(name, is_plain_byte)
-            && !cursor_is_among(name, (const char *[]){"null", "true", "false", NULL}))
-            text_add_bytes(yaml, name);
-        else
-            text_add_json(yaml, name);
-        text_add(yaml, ":");
-        add_value(member, indent + 2, yaml);
-    }
-}
-
-void document_format(const cJSON *map, struct text *yaml)
-{
-    text_add(yaml, "---");
-    add_value(map, 0, yaml);
-    text_add(yaml, "\n");
 }

@@ -7,7 +7,7 @@
 #include "lib/base/json.h"
 #include "lib/base/text.h"
 
-/* What the reader gives, from a helper that has no file and no network. */
+/* What the reader gives, from a helper that has no file and no network. It has passed json_parse(). */
 cJSON *document_ask(const struct run_paths *paths, document_reader *read, const struct reading *reading,
                     struct error *error);
 
@@ -16,6 +16,3 @@ MUST_CHECK bool document_read_text(const struct run_paths *paths, const char *pa
                                    struct error *error);
 /* The YAML under a name in the fake home's .dsh. A missing or empty file gives a JSON null. */
 cJSON *document_read(const struct run_paths *paths, const char *name, struct error *error);
-
-/* Adds a map as YAML that document_parse() reads back the same. */
-void document_format(const cJSON *map, struct text *yaml);

@@ -2,29 +2,24 @@
 
 #include <unistd.h>
 
-#include "certs/digest.h"
 #include "launcher/dsh/layer.h"
+#include "launcher/os/walk.h"
 #include "launcher/paths/homes.h"
 #include "lib/base/file.h"
 #include "lib/base/memory.h"
 #include "lib/base/profile.h"
 #include "lib/process/process.h"
 
-/* The mark that a workspace's home gets for the sessions that are left, allocated; or NULL if none is. */
+/* The mark that a workspace's home gets for the sessions that are left, allocated; or NULL if there never was
+ * one. It goes by the folder's time, since boxes chose the names in it. */
 static char *mark_path(const struct run_paths *paths)
 {
-    char *folder = format_string("%s/sessions", paths->dsh_settings), hash[DIGEST_HEX_SIZE];
-    struct strings projects = {0};
-    struct digest *digest = digest_start();
+    char *folder = format_string("%s/sessions", paths->dsh_settings), *path = NULL;
+    struct stat status;
 
-    folder_list(folder, &projects);
-    for (size_t i = 0; i < projects.count; i++)
-        digest_add(digest, cursor_of(projects.items[i]));
-    digest_finish(digest, hash);
-
-    char *path =
-        projects.count ? format_string("%s/" HOME_RECORDS "/sessions-%s", paths->boundary.home, hash) : NULL;
-    strings_free(&projects);
+    if (stat(folder, &status) == 0)
+        path = format_string("%s/" HOME_RECORDS "/sessions-%jd.%ld", paths->boundary.home,
+                             (intmax_t)status.st_mtim.tv_sec, status.st_mtim.tv_nsec);
     free(folder);
     return path;
 }

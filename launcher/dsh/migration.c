@@ -1,7 +1,5 @@
 #include "launcher/dsh/migration.h"
 
-#include <fcntl.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -15,9 +13,6 @@
 #include "lib/process/helper.h"
 
 enum { OLD_FILE_LIMIT = 1 << 20 };
-
-static const char *const search_urls[][2] = {
-    {"brave", "BRAVE_BASE_URL"}, {"tavily", "TAVILY_BASE_URL"}, {"searxng", "SEARXNG_URL"}};
 
 static bool is_regular(const char *path)
 {
@@ -146,20 +141,14 @@ static void import_search(const struct run_paths *paths)
     struct text content = {0};
 
     if (is_regular(path) && file_read(path, OLD_FILE_LIMIT, &content, NULL)) {
-        cJSON *values =
-            document_ask(paths, read_assignments, &(struct reading){path, text_cursor(&content)}, NULL);
-        const char *backend = json_string(values, "SEARCH_BACKEND");
-        struct typed_choices typed = {.search = backend && *backend ? backend : "brave"};
+        cJSON *choice =
+            document_ask(paths, read_search_choice, &(struct reading){path, text_cursor(&content)}, NULL);
 
-        for (size_t i = 0; i < COUNT_OF(search_urls); i++) {
-            const char *url = json_string(values, search_urls[i][1]);
-
-            if (url && *url && cursor_equals_any_case(cursor_of(typed.search), search_urls[i][0]))
-                typed.search_url = url;
-        }
-        if (values)
-            import_choice(&paths->places, &typed);
-        cJSON_Delete(values);
+        if (json_string(choice, "search"))
+            import_choice(&paths->places,
+                          &(struct typed_choices){.search = json_string(choice, "search"),
+                                                  .search_url = json_string(choice, "url")});
+        cJSON_Delete(choice);
     }
     text_free(&content);
     free(path);
@@ -212,13 +201,10 @@ bool migration_run(const struct run_paths *paths, struct error *error)
     bool done = is_regular(mark);
 
     if (!done) {
-        int folder = open(paths->dsh_settings, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+        int lock = folder_lock(paths->dsh_settings, error);
 
-        done = folder >= 0 && flock(folder, LOCK_EX) == 0
-            ? is_regular(mark) || migrate(paths, mark, error)
-            : fail_errno(error, "cannot lock %s", paths->dsh_settings);
-        if (folder >= 0)
-            close(folder);
+        done = lock >= 0 && (is_regular(mark) || migrate(paths, mark, error));
+        descriptor_close(&lock);
     }
     free(mark);
     return done;

@@ -1,5 +1,8 @@
 #include "launcher/dsh/settings.h"
 
+#include <ctype.h>
+#include <stdlib.h>
+
 #include "launcher/dsh/deepseek.h"
 #include "launcher/dsh/document.h"
 
@@ -80,4 +83,40 @@ cJSON *settings_for_dsh(const struct run_paths *paths, const struct model *model
                             WELCOME_NOTICE);
     strings_free(&removed);
     return settings;
+}
+
+static bool is_plain_byte(uint8_t byte)
+{
+    return isalnum(byte) || byte == '-';
+}
+
+/* Maps go in block style, and all else as JSON, which is YAML too. */
+static void add_value(const cJSON *value, int indent, struct text *yaml)
+{
+    if (!cJSON_IsObject(value) || !value->child) {
+        char *json = cJSON_PrintUnformatted(value);
+
+        text_printf(yaml, " %s", json);
+        free(json);
+        return;
+    }
+    for (const cJSON *member = value->child; member; member = member->next) {
+        struct cursor name = cursor_of(member->string);
+
+        text_printf(yaml, "\n%*s", indent, "");
+        if (isalpha((uint8_t)member->string[0]) && cursor_is_all(name, is_plain_byte)
+            && !cursor_is_among(name, (const char *[]){"null", "true", "false", NULL}))
+            text_add_bytes(yaml, name);
+        else
+            text_add_json(yaml, name);
+        text_add(yaml, ":");
+        add_value(member, indent + 2, yaml);
+    }
+}
+
+void settings_format(const cJSON *map, struct text *yaml)
+{
+    text_add(yaml, "---");
+    add_value(map, 0, yaml);
+    text_add(yaml, "\n");
 }

@@ -19,3 +19,5 @@ cJSON *settings_for_dsh(const struct run_paths *paths, const struct model *model
                         struct error *error);
 /* The map of routes, or NULL. */
 cJSON *settings_providers(const cJSON *settings);
+/* Adds them as YAML that document_parse() reads back the same. */
+void settings_format(const cJSON *map, struct text *yaml);

@@ -75,3 +75,11 @@ void programs_free(struct programs *programs)
     strings_free(&programs->folders);
     strings_free(&programs->with_parts);
 }
+
+void command_patterns_add(const char *keyword, struct strings *patterns)
+{
+    profile_words("permissions/commands.txt", keyword, patterns);
+    for (size_t i = 0; i < patterns->count; i++)
+        for (char *colon = patterns->items[i]; (colon = strchr(colon, ':'));)
+            *colon = ' ';
+}

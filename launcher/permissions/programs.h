@@ -16,3 +16,6 @@ void programs_find(struct programs *programs, const char *name, struct strings *
  */
 void programs_add_parts(struct programs *programs, struct strings *paths);
 void programs_free(struct programs *programs);
+
+/* Adds the patterns under a keyword of profiles/permissions/commands.txt, as rules spell them. */
+void command_patterns_add(const char *keyword, struct strings *patterns);

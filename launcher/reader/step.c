@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "launcher/os/path.h"
+#include "launcher/permissions/programs.h"
 #include "lib/base/memory.h"
-#include "lib/base/profile.h"
 
 static const struct strings *patterns_of(enum step_kind kind)
 {
@@ -14,12 +14,8 @@ static const struct strings *patterns_of(enum step_kind kind)
                                                      "harmless", "connects", "builds", "cargo"};
     static struct strings patterns[STEP_KINDS];
 
-    if (!patterns[kind].count) {
-        profile_words("permissions/commands.txt", keywords[kind], &patterns[kind]);
-        for (size_t i = 0; i < patterns[kind].count; i++)
-            for (char *colon = patterns[kind].items[i]; (colon = strchr(colon, ':'));)
-                *colon = ' ';
-    }
+    if (!patterns[kind].count)
+        command_patterns_add(keywords[kind], &patterns[kind]);
     return &patterns[kind];
 }
 

@@ -104,11 +104,11 @@ static const struct rule {
     {DSH_TO_BROKER, MESSAGE_LINE, "line folder [is_typed:flag]"},
     {DSH_TO_BROKER, MESSAGE_PATH, "path"},
     {DSH_TO_BROKER, MESSAGE_USE, "path is_search:flag"},
-    {BROKER_TO_DSH, MESSAGE_REPLY, "[refusal] [read]"},
+    {BROKER_TO_DSH, MESSAGE_REPLY, "[read]"},
 
     /* See launcher/reader/readers.h. The reader of requests answers as dsh spoke. */
     {BROKER_TO_READER, MESSAGE_COMMAND, "command:texts folder"},
-    {BROKER_TO_READER, MESSAGE_PATH, "path"},
+    {BROKER_TO_READER, MESSAGE_PATH, "path is_search:flag"},
     {BROKER_TO_READER, MESSAGE_USE, "path is_search:flag"},
     {READER_TO_BROKER, MESSAGE_NEEDS, "asked:json implied:json summary"},
     {READER_TO_BROKER, MESSAGE_REPLY, "read"},

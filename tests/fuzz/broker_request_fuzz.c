@@ -1,7 +1,7 @@
 /* A request that passes has a command and a folder, and no variable that could steer the command. */
 #include <stdlib.h>
 
-#include "launcher/broker/callers.h"
+#include "launcher/broker/request.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
@@ -9,10 +9,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         "NO_COLOR", "TERM", "PAGER", "GIT_PAGER", "PS1", "PROMPT_COMMAND", "BASH_SILENCE_DEPRECATION_WARNING",
         NULL};
     struct message request = message_parse((struct cursor){(const char *)data, size}, DSH_TO_BROKER);
-    struct command command = {0};
+    struct broker_request command = {0};
 
-    if (request.type == MESSAGE_COMMAND && command_from_request(&command, &request)) {
-        if (!command.words.count || command.folder[0] != '/')
+    if (broker_request_take(&command, &request, NULL) && request.type == MESSAGE_COMMAND) {
+        if (!command.words.count || command.path[0] != '/')
             abort();
         for (size_t i = 0; i < command.variables.count; i++) {
             struct cursor variable = cursor_of(command.variables.items[i]), name;
@@ -21,7 +21,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
                 abort();
         }
     }
-    command_free(&command);
+    broker_request_free(&command);
     message_free(&request);
     return 0;
 }

@@ -1,7 +1,7 @@
 /* No settings that a box writes upset their check, and what it keeps it would keep again. */
 #include <stdlib.h>
 
-#include "launcher/dsh/confined/validation.h"
+#include "launcher/dsh/web/validation.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

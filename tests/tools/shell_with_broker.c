@@ -22,8 +22,13 @@ static struct rights standing, granted;
 static struct caller *held;
 static struct permissions_setup setup;
 
-static void on_command(void *owner, struct caller *caller, const struct command *command)
+static void on_request(void *owner, struct caller *caller, const struct broker_request *command)
 {
+    if (command->type != MESSAGE_COMMAND) {
+        caller_refuse(caller, "the request is not for a command");
+        return;
+    }
+
     const char *line = command->words.items[command->words.count - 1];
     struct caller *released = held;
 
@@ -77,7 +82,7 @@ static void read_words(struct run_request *request, char **words)
 int main(int count, char **words)
 {
     struct run_request request = {
-        .authorizer = &(struct authorizer){&standing, .on_command = on_command, .on_gone = on_gone},
+        .authorizer = &(struct authorizer){&standing, .on_request = on_request, .on_gone = on_gone},
         .control.is_quiet = true};
     struct run_paths paths;
     struct error error;

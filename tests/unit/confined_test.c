@@ -77,6 +77,16 @@ static void a_reader_that_ends_early_gives_nothing(void **state)
     assert_string_equal(error.text, "a helper process ended early; try again");
 }
 
+static cJSON *give_a_name_twice(const struct reading *reading, struct error *error)
+{
+    return cJSON_Parse("{\"baseURL\":\"a\",\"baseURL\":\"b\"}");
+}
+
+static void an_answer_that_could_be_read_in_two_ways_is_refused(void **state)
+{
+    assert_null(document_ask(&paths, give_a_name_twice, &(struct reading){"test"}, NULL));
+}
+
 static void values_come_back_as_they_were_read(void **state)
 {
     assert_prints_as(document_ask(&paths, read_yaml,
@@ -84,7 +94,7 @@ static void values_come_back_as_they_were_read(void **state)
                      "{\"a\":{\"base64\":\"YQ==\"},\"b\":0.1}");
     assert_prints_as(
         document_ask(&paths, read_assignments, &(struct reading){"test", cursor_of("A=caf\xe9")}, NULL),
-        "{\"A\":\"caf\xe9\"}");
+        "{\"A\":\"\xef\xbf\xbd\"}");
 }
 
 static bool print_control_codes(void *owner, struct text *answer, struct error *error)
@@ -121,6 +131,7 @@ int main(void)
         cmocka_unit_test(a_reader_has_no_file_and_no_network),
         cmocka_unit_test(a_parser_has_no_file),
         cmocka_unit_test(a_reader_that_ends_early_gives_nothing),
+        cmocka_unit_test(an_answer_that_could_be_read_in_two_ways_is_refused),
         cmocka_unit_test(values_come_back_as_they_were_read),
         cmocka_unit_test(what_a_job_prints_arrives_as_text),
         cmocka_unit_test(a_link_to_a_tree_is_not_followed_to_delete_it),

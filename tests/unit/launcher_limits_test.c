@@ -2,8 +2,8 @@
 #include "unit.h"
 
 #include "launcher/checks/selftest/probes.h"
-#include "launcher/dsh/confined/validation.h"
 #include "launcher/dsh/document.h"
+#include "launcher/dsh/web/validation.h"
 #include "scratch_paths.h"
 
 /* `start`, and as many zeros as make the size. */

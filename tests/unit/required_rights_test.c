@@ -9,6 +9,7 @@
 #include "launcher/approvals/grants.h"
 #include "launcher/approvals/question.h"
 #include "launcher/broker/reader.h"
+#include "launcher/broker/request.h"
 #include "launcher/permissions/listing.h"
 #include "launcher/reader/readers.h"
 #include "launcher/reader/script.h"
@@ -44,9 +45,7 @@ static void check_answer(const struct approvals *approvals, struct message answe
     struct grants grants = {0};
     struct error error;
 
-    if (answer.type == MESSAGE_NEEDS
-            ? grants_of_needs(&grants, approvals, &answer, &error)
-            : fail(&error, "%.*s", CURSOR_FORMAT(cursor_of(json_string(answer.body, "text"))))) {
+    if (grants_of_answer(&grants, approvals, &answer, &error)) {
         add_grants(&found, &grants.asked, "");
         add_grants(&found, &grants.implied, "unasked ");
     } else {
@@ -118,6 +117,7 @@ static void claims_of_a_reader_gain_only_what_the_rules_give(void **state)
         {"implied", "/none/.git", RIGHT_DELETE, "delete ./none/.git"},
         {"implied", "/lib/mine/.git", RIGHT_DELETE, "delete ./lib/mine/.git"},
         {"implied", "curl", RIGHT_NETWORK, "network curl"},
+        {"asked", "curl, which is harmless", RIGHT_NETWORK, "no: reader is at fault"},
         {"implied", "*", RIGHT_NETWORK, "network *"},
         {"implied", "git push", RIGHT_NETWORK, "no: deny network for git push"},
         {"asked", "/src/a.c", RIGHT_DELETE, "no: deny delete for ./src"},
@@ -376,6 +376,26 @@ static void strict_asks_about_plugins_and_browser_tools_that_write(void **state)
     approvals_close(&approvals);
 }
 
+static void tools_name_is_plain_and_at_most_256_bytes(void **state)
+{
+    static const struct {
+        const char *end;
+        bool is_taken;
+    } names[] = {{"a", true}, {"aa", false}, {"*", false}};
+
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        char *json =
+            format_string("{\"type\":\"tool\",\"arguments\":\"\",\"name\":\"%0255d%s\"}", 0, names[i].end);
+        struct message message = message_parse(cursor_of(json), DSH_TO_BROKER);
+        struct broker_request request;
+
+        assert_int_equal(broker_request_take(&request, &message, NULL), names[i].is_taken);
+        broker_request_free(&request);
+        message_free(&message);
+        free(json);
+    }
+}
+
 static void question_shows_every_word_and_the_folder(void **state)
 {
     char *line = question_show_command(&paths.boundary,
@@ -403,6 +423,7 @@ int main(void)
         cmocka_unit_test(line_past_a_limit_is_refused),
         cmocka_unit_test(one_approval_past_the_limit_is_refused),
         cmocka_unit_test(strict_asks_about_plugins_and_browser_tools_that_write),
+        cmocka_unit_test(tools_name_is_plain_and_at_most_256_bytes),
         cmocka_unit_test(question_shows_every_word_and_the_folder),
     };
 

@@ -11,7 +11,7 @@ static void commands_may_run_in_64_boxes(void **state)
         struct rights offline = {.is_offline = true};
         struct error error;
 
-        assert_false(sandbox_pool_run(&pool, &(struct command){0}, &offline, true, -1, &error));
+        assert_false(sandbox_pool_run(&pool, &(struct broker_request){0}, &offline, true, -1, &error));
         assert_true(
             cursor_contains(cursor_of(error.text), past ? "64 boxes already" : "cannot be taken offline"));
         assert_int_equal(pool.count, 63 + past);

@@ -2,8 +2,9 @@
 
 #include <stdlib.h>
 
-#include "launcher/dsh/confined/validation.h"
 #include "launcher/dsh/document.h"
+#include "launcher/dsh/settings.h"
+#include "launcher/dsh/web/validation.h"
 #include "lib/base/memory.h"
 
 static cJSON *parse(const char *yaml)
@@ -84,7 +85,7 @@ static void written_settings_read_back_the_same(void **state)
         cJSON *settings = make_value(&seed, 0);
         struct text written = {0};
 
-        document_format(settings, &written);
+        settings_format(settings, &written);
 
         cJSON *again = parse(text_string(&written));
         assert_true(cJSON_Compare(settings, again, true));

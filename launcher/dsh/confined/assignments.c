@@ -16,6 +16,12 @@ static struct cursor assigned_value(struct cursor rest)
     return rest;
 }
 
+/* Our parent takes only UTF-8. No key and no URL holds the mark that stands for anything else. */
+static char *copy_as_text(struct cursor bytes)
+{
+    return cursor_copy(cursor_is_utf8(bytes) ? bytes : cursor_of("\xef\xbf\xbd"));
+}
+
 cJSON *assignments_parse(struct cursor content)
 {
     cJSON *values = cJSON_CreateObject();
@@ -29,7 +35,7 @@ cJSON *assignments_parse(struct cursor content)
         if (cursor_starts_with(line, "#") || !cursor_take_item(&line, '=', &name))
             continue;
 
-        char *key = cursor_copy(cursor_trim(name)), *value = cursor_copy(assigned_value(line));
+        char *key = copy_as_text(cursor_trim(name)), *value = copy_as_text(assigned_value(line));
         cJSON *earlier = table_put(&items, cursor_of(key), cJSON_AddStringToObject(values, key, value));
 
         cJSON_Delete(cJSON_DetachItemViaPointer(values, earlier));

@@ -1,9 +1,8 @@
 #include "launcher/dsh/confined/readers.h"
 
 #include "launcher/dsh/confined/assignments.h"
-#include "launcher/dsh/confined/validation.h"
 #include "launcher/dsh/confined/values.h"
-#include "lib/base/text.h"
+#include "lib/base/memory.h"
 
 cJSON *read_yaml(const struct reading *reading, struct error *error)
 {
@@ -41,33 +40,27 @@ cJSON *read_credentials(const struct reading *reading, struct error *error)
     return keys;
 }
 
-cJSON *read_draft(const struct reading *reading, struct error *error)
+cJSON *read_json(const struct reading *reading, struct error *error)
 {
-    cJSON *draft = json_parse(reading->source, error);
-
-    if (!draft || cJSON_IsObject(draft))
-        return draft;
-    fail(error, "they are not a YAML map of sections");
-    cJSON_Delete(draft);
-    return NULL;
+    return json_parse(reading->source, error);
 }
 
-cJSON *read_checked_draft(const struct reading *reading, struct error *error)
+cJSON *read_search_choice(const struct reading *reading, struct error *error)
 {
-    struct strings undone = {0};
-    cJSON *draft = read_draft(reading, error);
-    cJSON *settings = draft ? settings_validate(reading->before, draft, &undone) : NULL;
+    static const char *const urls[][2] = {
+        {"brave", "BRAVE_BASE_URL"}, {"tavily", "TAVILY_BASE_URL"}, {"searxng", "SEARXNG_URL"}};
+    cJSON *values = assignments_parse(reading->source), *choice = cJSON_CreateObject();
+    const char *named = json_string(values, "SEARCH_BACKEND"), *search = named && *named ? named : "brave";
 
-    for (size_t i = 0; i < undone.count && i < SHOWN_CHANGE_LIMIT; i++) {
-        struct text place = {0};
+    cJSON_AddStringToObject(choice, "search", search);
+    for (size_t i = 0; i < COUNT_OF(urls); i++) {
+        const char *url = json_string(values, urls[i][1]);
 
-        text_add_json(&place, cursor_of(undone.items[i]));
-        tell_user("%s is not kept: --setup does not take that setting, or that value", text_string(&place));
-        text_free(&place);
+        if (url && *url && cursor_equals_any_case(cursor_of(search), urls[i][0]))
+            cJSON_AddStringToObject(choice, "url", url);
     }
-    strings_free(&undone);
-    cJSON_Delete(draft);
-    return settings;
+    cJSON_Delete(values);
+    return choice;
 }
 
 cJSON *read_composition(const struct reading *reading, struct error *error)

@@ -9,6 +9,7 @@
 #include "launcher/dsh/settings.h"
 #include "launcher/dsh/web/providers.h"
 #include "launcher/dsh/web/ui.h"
+#include "launcher/dsh/web/validation.h"
 #include "launcher/os/path.h"
 #include "launcher/os/terminal.h"
 #include "launcher/paths/scratch.h"
@@ -18,7 +19,7 @@
 #include "lib/policy/load.h"
 #include "lib/process/process.h"
 
-enum { DRAFT_LIMIT = 256 * 1024 };
+enum { SHOWN_CHANGE_LIMIT = 20 };
 
 struct setup {
     const struct run_paths *paths;
@@ -41,23 +42,25 @@ static bool make_scratch(struct setup *setup, struct error *error)
     return true;
 }
 
-static cJSON *load_draft(const struct setup *setup, document_reader *read, struct error *error)
+static cJSON *load_draft(const struct setup *setup, struct error *error)
 {
-    char *path = boundary_resolve(&setup->scratch.paths.boundary, setup->draft, error);
-    struct text content = {0};
-    cJSON *draft = path && file_read(path, DRAFT_LIMIT, &content, error)
-        ? document_ask(setup->paths, read, &(struct reading){path, text_cursor(&content), setup->before},
-                       error)
-        : NULL;
+    struct strings undone = {0};
+    cJSON *draft = settings_load_draft(&setup->scratch.paths, setup->draft, setup->before, &undone, error);
 
-    text_free(&content);
-    free(path);
+    for (size_t i = 0; i < undone.count && i < SHOWN_CHANGE_LIMIT; i++) {
+        struct text place = {0};
+
+        text_add_json(&place, cursor_of(undone.items[i]));
+        tell_user("%s is not kept: --setup does not take that setting, or that value", text_string(&place));
+        text_free(&place);
+    }
+    strings_free(&undone);
     return draft;
 }
 
 static bool write_draft(struct setup *setup, struct error *error)
 {
-    cJSON *earlier = load_draft(setup, read_draft, NULL);
+    cJSON *earlier = load_draft(setup, NULL);
     char *text = cJSON_Print(earlier ? earlier : setup->before);
     bool done = file_replace(setup->draft, cursor_of(text), 0600, error);
 
@@ -85,7 +88,7 @@ static bool save_settings(const struct run_paths *paths, const cJSON *settings, 
     char *copy = format_string("%s/settings-before-setup.yaml", paths->places.config);
     struct text earlier = {0}, content = {0};
 
-    document_format(settings, &content);
+    settings_format(settings, &content);
 
     bool done = document_read_text(paths, path, &earlier, error)
         && (!earlier.size || file_replace(copy, text_cursor(&earlier), 0600, error))
@@ -103,7 +106,7 @@ static bool save_settings(const struct run_paths *paths, const cJSON *settings, 
 static bool keep_settings(const struct setup *setup, struct error *error)
 {
     const struct places *places = &setup->paths->places;
-    cJSON *settings = load_draft(setup, read_checked_draft, error);
+    cJSON *settings = load_draft(setup, error);
 
     if (!settings)
         return fail_within(error, "the settings that dsh left cannot be used, so yours are as they were");

@@ -1,5 +1,6 @@
 #include "launcher/ephemeral/confined/diff.h"
 
+#include <stdio.h>
 #include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -93,13 +94,13 @@ static bool add_difference(struct text *text, const struct changes *changes, con
 }
 
 /* Git's own files come last. Of those, its objects and sample hooks are only counted. */
-bool diff_print(const struct changes *changes, FILE *out, struct error *error)
+bool diff_print(const struct changes *changes, struct error *error)
 {
     bool printed =
         access(DIFF_PROGRAM, X_OK) == 0 || fail(error, "there is no " DIFF_PROGRAM "; install diffutils");
     size_t left_out = 0;
 
-    for (size_t i = 0; printed && !ferror(out) && i < 2 * changes->count; i++) {
+    for (size_t i = 0; printed && !ferror(stderr) && i < 2 * changes->count; i++) {
         const struct change *change = &changes->items[i < changes->count ? i : i - changes->count];
         bool is_git_s = change->repository_size > 0;
         struct text text = {0};
@@ -112,11 +113,10 @@ bool diff_print(const struct changes *changes, FILE *out, struct error *error)
         }
         listing_add_change(&text, changes, change);
         printed = add_difference(&text, changes, change, error);
-        fwrite(text_string(&text), 1, text.size, out);
+        fwrite(text_string(&text), 1, text.size, stderr);
         text_free(&text);
     }
     if (left_out)
-        fprintf(out, "  and %zu of git's objects and sample hooks\n", left_out);
-    fflush(out);
+        fprintf(stderr, "  and %zu of git's objects and sample hooks\n", left_out);
     return printed;
 }

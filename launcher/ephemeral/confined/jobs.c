@@ -103,7 +103,7 @@ bool job_diff(void *owner, struct text *answer, struct error *error)
 {
     struct changes changes;
 
-    return find(owner, &changes, error) && diff_print(&changes, stderr, error);
+    return find(owner, &changes, error) && diff_print(&changes, error);
 }
 
 bool job_apply(void *owner, struct text *answer, struct error *error)

@@ -1,16 +1,17 @@
-#include "launcher/dsh/confined/validation.h"
+#include "launcher/dsh/web/validation.h"
 
 #include <ctype.h>
 #include <string.h>
 
-#include "launcher/dsh/confined/values.h"
+#include "launcher/dsh/document.h"
 #include "lib/base/embedded.h"
+#include "lib/base/file.h"
 #include "lib/base/memory.h"
 #include "lib/base/text.h"
 
 #define SHAPE_PATH "launcher/dsh/web/assets/shape.yaml"
 
-enum { TEXT_LIMIT = 2048 };
+enum { TEXT_LIMIT = 2048, DRAFT_LIMIT = 256 * 1024 };
 
 static bool is_name_byte(uint8_t byte)
 {
@@ -108,5 +109,23 @@ cJSON *settings_validate(const cJSON *before, const cJSON *after, struct strings
     cJSON *kept = vet(shape, before, after, "", undone);
 
     cJSON_Delete(shape);
+    return kept;
+}
+
+cJSON *settings_load_draft(const struct run_paths *scratch, const char *path, const cJSON *before,
+                           struct strings *undone, struct error *error)
+{
+    char *resolved = boundary_resolve(&scratch->boundary, path, error);
+    struct text content = {0};
+    cJSON *draft = resolved && file_read(resolved, DRAFT_LIMIT, &content, error)
+        ? document_ask(scratch, read_json, &(struct reading){resolved, text_cursor(&content)}, error)
+        : NULL;
+    cJSON *kept = cJSON_IsObject(draft) ? settings_validate(before, draft, undone) : NULL;
+
+    if (draft && !kept)
+        fail(error, "they are not a YAML map of sections");
+    cJSON_Delete(draft);
+    text_free(&content);
+    free(resolved);
     return kept;
 }
