@@ -192,29 +192,15 @@ static void check_repetition(const struct log_file *before, struct log_file *fil
     }
 }
 
-struct passing {
-    void (*on_record)(void *owner, const struct log_file *file, const struct record *record);
-    void *owner;
-    const struct log_file *file;
-};
-
-static void pass_on(void *owner, const struct record *record)
-{
-    struct passing *passing = owner;
-
-    passing->on_record(passing->owner, passing->file, record);
-}
-
 bool series_verify(struct series *series, struct signer *signer,
-                   void (*on_record)(void *owner, const struct log_file *file, const struct record *record),
-                   void *owner, struct error *error)
+                   void (*on_record)(void *owner, const struct record *record), void *owner,
+                   struct error *error)
 {
     sort(series);
     for (size_t i = 0; i < series->count; i++) {
-        struct log_file *file = series->files[i];
+        struct log_file *file = series->current = series->files[i];
 
-        if (!verify_file(file->path, signer, on_record ? pass_on : NULL,
-                         &(struct passing){on_record, owner, file}, &file->verification, error))
+        if (!verify_file(file->path, signer, on_record, owner, &file->verification, error))
             return false;
         check_continuation(file);
         if (i)

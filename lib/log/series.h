@@ -9,6 +9,7 @@
 struct series {
     struct log_file **files;
     size_t count;
+    struct log_file *current; /* that series_verify() is reading */
     struct table identities;
     /* The runs that it should hold. Unless `last_run` is set, those from its own first to its own last. */
     uint64_t first_run, last_run;
@@ -30,9 +31,8 @@ void series_keep_since(struct series *series, int64_t since);
 
 /* Sorts and reads the files. Fails only if one cannot be read. `on_record` may be NULL. */
 MUST_CHECK bool series_verify(struct series *series, struct signer *signer,
-                              void (*on_record)(void *owner, const struct log_file *file,
-                                                const struct record *record),
-                              void *owner, struct error *error);
+                              void (*on_record)(void *owner, const struct record *record), void *owner,
+                              struct error *error);
 /* That of its worst file. */
 enum integrity series_integrity(const struct series *series);
 void series_free(struct series *series);

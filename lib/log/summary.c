@@ -63,47 +63,30 @@ static void add_hosts(struct text *text, const struct tally *tally, enum outcome
         summary_add_line(text, outcome_name(outcome), &line);
 }
 
-static void add_permissions(struct text *text, const struct tally *tally)
+/* summary_add_line() leaves `line` empty for the next. */
+static void add_notes(struct text *text, const struct tally *tally)
 {
     struct text line = {0};
 
-    if (!tally->permissions.granted && !tally->permissions.refused)
-        return;
-    wording_add_count(&line, tally->permissions.granted, "permission");
-    text_add(&line, " granted, ");
-    wording_add_number(&line, tally->permissions.refused);
-    text_add(&line, " refused");
-    summary_add_line(text, "asked", &line);
-}
-
-static void add_limits(struct text *text, const struct spending *spending)
-{
-    for (size_t i = 0; i < spending->hit_count; i++) {
-        struct text line = {0};
-
-        limit_hit_add(&line, &spending->hits[i]);
+    if (tally->may_reach_deepseek) {
+        wording_add_deepseek_doubt(&line, tally);
+        summary_add_line(text, "warning", &line);
+    }
+    if (tally->secrets.count) {
+        wording_add_list(&line, &tally->secrets);
+        summary_add_line(text, "withheld", &line);
+    }
+    if (tally->permissions.granted || tally->permissions.refused) {
+        wording_add_count(&line, tally->permissions.granted, "permission");
+        text_add(&line, " granted, ");
+        wording_add_number(&line, tally->permissions.refused);
+        text_add(&line, " refused");
+        summary_add_line(text, "asked", &line);
+    }
+    for (size_t i = 0; i < tally->spending.hit_count; i++) {
+        limit_hit_add(&line, &tally->spending.hits[i]);
         summary_add_line(text, "limit", &line);
     }
-}
-
-static void add_deepseek_doubt(struct text *text, const struct tally *tally)
-{
-    struct text line = {0};
-
-    if (!tally->may_reach_deepseek)
-        return;
-    wording_add_deepseek_doubt(&line, tally);
-    summary_add_line(text, "warning", &line);
-}
-
-static void add_secrets(struct text *text, const struct tally *tally)
-{
-    struct text line = {0};
-
-    if (!tally->secrets.count)
-        return;
-    wording_add_list(&line, &tally->secrets);
-    summary_add_line(text, "withheld", &line);
 }
 
 /* The box chose these names, so a command for several at once would invite allowing one unread. */
@@ -180,10 +163,7 @@ void summary_add_tally(struct text *text, const struct tally *tally, const char 
     text_add(text, " trapped\n");
     for (size_t i = 0; i < COUNT_OF(shown); i++)
         add_hosts(text, tally, shown[i]);
-    add_deepseek_doubt(text, tally);
-    add_secrets(text, tally);
-    add_permissions(text, tally);
-    add_limits(text, &tally->spending);
+    add_notes(text, tally);
     add_rule(text, tally);
     add_other_remedies(text, tally);
     text_add(&line, shown_path);

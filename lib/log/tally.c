@@ -19,7 +19,7 @@ const char *outcome_name(enum outcome outcome)
     return names[outcome];
 }
 
-enum outcome outcome_of(enum record_event event, enum verdict verdict)
+static enum outcome outcome_of(enum record_event event, enum verdict verdict)
 {
     if (event == EVENT_DNS || event == EVENT_DIRECT)
         return event == EVENT_DNS ? OUTCOME_LOOKED_UP : OUTCOME_DIRECT;
@@ -549,6 +549,19 @@ struct refused_attempt tally_row_attempt(const struct tally_row *row)
         reason = REASON_TRAPPED;
     return (struct refused_attempt){
         row->host, row->port, reason, row->rule, row->detail, row->outcome == OUTCOME_DIRECT, row->protocol};
+}
+
+bool tally_row_lacked_rule(const struct tally_row *row)
+{
+    struct refused_attempt attempt = tally_row_attempt(row);
+    struct text unused = {0};
+
+    if (attempt.reason == REASON_DECLINED)
+        attempt.reason = REASON_UNLISTED;
+
+    enum remedy remedy = remedy_add(&unused, &attempt, &(struct suggestion_scope){0});
+    text_free(&unused);
+    return remedy == REMEDY_RULE;
 }
 
 struct suggestion_scope tally_scope(const struct tally *tally)

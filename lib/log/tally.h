@@ -118,9 +118,10 @@ void tally_set_unwritten(struct tally *tally, struct cursor lines);
 void tally_finish(struct tally *tally);
 void tally_free(struct tally *tally);
 
-enum outcome outcome_of(enum record_event event, enum verdict verdict);
 /* "trapped", "refused", "direct", "allowed", "looked up" */
 const char *outcome_name(enum outcome outcome);
+/* Whether a rule would have let it through. That holds for the user's own no, too. */
+bool tally_row_lacked_rule(const struct tally_row *row);
 /* For remedy_add(). These two point into the tally. */
 struct refused_attempt tally_row_attempt(const struct tally_row *row);
 struct suggestion_scope tally_scope(const struct tally *tally);

@@ -8,8 +8,6 @@
 #include "lib/report/pictures.h"
 #include "lib/report/sections.h"
 
-enum { ROW_LIMIT = DETAIL_LIMIT };
-
 static void add_element(struct text *out, const char *tag, const char *content)
 {
     text_printf(out, "<%s>", tag);
@@ -17,9 +15,9 @@ static void add_element(struct text *out, const char *tag, const char *content)
     text_printf(out, "</%s>", tag);
 }
 
-static void add_list(struct text *out, const struct strings *items)
+static void add_list(struct text *out, const char *heading, const struct strings *items)
 {
-    text_add(out, "<ul>");
+    text_printf(out, "%s<ul>", heading);
     for (size_t i = 0; i < items->count; i++)
         add_element(out, "li", items->items[i]);
     text_add(out, "</ul>");
@@ -84,21 +82,6 @@ static void add_section(struct text *out, const struct report *report, const str
     text_add(out, "</section>\n");
 }
 
-static void add_sections(struct text *out, const struct report *report)
-{
-    sections_write(out, report, ROW_LIMIT, add_section);
-}
-
-static void add_style(struct text *out, const struct report *report)
-{
-    text_printf(out, "<style>\n%s</style>", embedded_find("lib/report/assets/report.css"));
-}
-
-static void add_title(struct text *out, const struct report *report)
-{
-    text_add_markup(out, cursor_of(report->title));
-}
-
 static void add_scope(struct text *out, const struct report *report)
 {
     static const char *const shown[] = {"Project", "Period", NULL};
@@ -108,16 +91,11 @@ static void add_scope(struct text *out, const struct report *report)
             add_element(out, "span", report->fact_values.items[i]);
 }
 
-static void add_verdict_name(struct text *out, const struct report *report)
-{
-    text_add(out, report_verdict_name(report->verdict));
-}
-
 static void add_verdict(struct text *out, const struct report *report)
 {
     add_element(out, "h1", text_string(&report->headline));
     if (report->warnings.count)
-        add_list(out, &report->warnings);
+        add_list(out, "", &report->warnings);
     add_element(out, "p", text_string(&report->traffic));
 }
 
@@ -151,29 +129,29 @@ static void add_figures(struct text *out, const struct report *report)
     }
 }
 
-static void add_limits(struct text *out, const struct report *report)
-{
-    add_element(out, "h2", REPORT_LIMITS_TITLE);
-    add_list(out, &report->limits);
-}
-
 /* What each {{NAME}} in the page stands for. */
-static const struct {
-    const char *name;
-    void (*add)(struct text *out, const struct report *report);
-} slots[] = {
-    {"title", add_title},     {"style", add_style},
-    {"scope", add_scope},     {"verdict-name", add_verdict_name},
-    {"verdict", add_verdict}, {"figures", add_figures},
-    {"notes", add_notes},     {"sections", add_sections},
-    {"limits", add_limits},
-};
-
-static void fill_slot(struct text *out, struct cursor name, const void *report)
+static void fill_slot(struct text *out, struct cursor name, const void *owner)
 {
-    for (size_t i = 0; i < COUNT_OF(slots); i++)
-        if (cursor_equals(name, slots[i].name))
-            slots[i].add(out, report);
+    const struct report *report = owner;
+
+    if (cursor_equals(name, "title"))
+        text_add_markup(out, cursor_of(report->title));
+    else if (cursor_equals(name, "style"))
+        text_printf(out, "<style>\n%s</style>", embedded_find("lib/report/assets/report.css"));
+    else if (cursor_equals(name, "scope"))
+        add_scope(out, report);
+    else if (cursor_equals(name, "verdict-name"))
+        text_add(out, report_verdict_name(report->verdict));
+    else if (cursor_equals(name, "verdict"))
+        add_verdict(out, report);
+    else if (cursor_equals(name, "figures"))
+        add_figures(out, report);
+    else if (cursor_equals(name, "notes"))
+        add_notes(out, report);
+    else if (cursor_equals(name, "sections"))
+        sections_write(out, report, DETAIL_LIMIT, add_section);
+    else if (cursor_equals(name, "limits"))
+        add_list(out, "<h2>" REPORT_LIMITS_TITLE "</h2>", &report->limits);
 }
 
 void report_add_html(struct text *out, const struct report *report)

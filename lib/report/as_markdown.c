@@ -1,8 +1,8 @@
 /* A report for a pull request, where a comment has to be short. */
 #include <string.h>
 
+#include "lib/report/pictures.h"
 #include "lib/report/sections.h"
-#include "lib/report/sparkline.h"
 
 enum { ROW_LIMIT = 30, CODE_LIMIT = 1000, PROSE_LIMIT = 10000 };
 
@@ -72,7 +72,7 @@ static void add_section(struct text *out, const struct report *report, const str
         text_printf(out, "%s\n\n", text_string(&section->intro));
     if (section->picture == PICTURE_TIMELINE) {
         text_add(out, "```text\n");
-        sparkline_add(out, &report->details.timeline, "");
+        picture_add_sparkline(out, &report->details.timeline, "");
         text_add(out, "```\n\n");
     } else if (section->cells.count) {
         add_table(out, section);

@@ -1,8 +1,8 @@
 /* A report for a terminal. */
 #include <string.h>
 
+#include "lib/report/pictures.h"
 #include "lib/report/sections.h"
-#include "lib/report/sparkline.h"
 
 enum { ROW_LIMIT = DETAIL_LIMIT, PAGE_WIDTH = 100, WIDEST_TABLE = 132, SHORT_CELL = 20, CELL_STEP = 4 };
 
@@ -135,7 +135,7 @@ static void add_section(struct text *out, const struct report *report, const str
     if (section->intro.size)
         add_paragraph(out, "  ", text_cursor(&section->intro));
     if (section->picture == PICTURE_TIMELINE)
-        sparkline_add(out, &report->details.timeline, "  ");
+        picture_add_sparkline(out, &report->details.timeline, "  ");
     else if (section->cells.count)
         add_table(out, section);
     if (section->remark.size)

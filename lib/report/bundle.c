@@ -10,25 +10,17 @@
 #include "lib/base/template.h"
 #include "lib/report/manifest.h"
 
-enum { COPY_STEP = 256 * 1024 };
-
 static bool copy_log(const char *from, const char *to, struct error *error)
 {
     int source = open(from, O_RDONLY | O_CLOEXEC);
     int copy = source < 0 ? -1 : open(to, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, FILE_MODE_SHARED);
-    char *buffer = allocate(COPY_STEP);
-    ssize_t size = -1;
+    bool copied =
+        (copy >= 0 && file_copy_all(source, copy)) || fail_errno(error, "cannot copy %s to %s", from, to);
 
-    while (copy >= 0 && (size = read(source, buffer, COPY_STEP)) > 0
-           && file_write_all(copy, (struct cursor){buffer, size}))
-        continue;
-
-    bool copied = size == 0 || fail_errno(error, "cannot copy %s to %s", from, to);
     if (copy >= 0)
         close(copy);
     if (source >= 0)
         close(source);
-    free(buffer);
     return copied;
 }
 

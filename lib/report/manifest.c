@@ -315,25 +315,25 @@ static bool add_logs(const char *logs, struct series *series, struct error *erro
 }
 
 /* Nothing holds without a list: a bundle that was cut down to early logs looks just like an early one. */
-static void explain_missing_list(const char *logs, struct bundle_findings *findings)
+static void explain_missing_list(const char *logs, struct strings *lines, struct text *verdict)
 {
-    struct text hint = {0};
+    struct text word = {0};
 
-    text_add(&hint, "to check only the logs, name them: ");
-    suggestion_add_word(&hint, logs);
-    text_add(&hint, "/*.jsonl");
-    strings_adopt(&findings->problems, text_release(&hint));
+    suggestion_add_word(&word, logs);
+    strings_printf(lines, "to check only the logs, name them: %s/*.jsonl", text_string(&word));
+    text_free(&word);
     if (log_kinds(logs) == LOG_EARLY)
-        text_add(&findings->verdict,
-                 "UNSIGNED: each log verifies, but this bundle has no signed list, as in "
-                 "earlier releases. " MANIFEST_LACK);
+        text_add(verdict,
+                 "UNSIGNED: each log verifies, but this bundle has no signed list, as in earlier "
+                 "releases. " MANIFEST_LACK);
 }
 
-bool manifest_check(const char *folder, struct signer *signer, struct series *series,
-                    struct bundle_findings *findings, struct error *error)
+bool manifest_check(const char *folder, struct signer *signer, struct series *series, struct strings *lines,
+                    bool *holds, struct error *error)
 {
     char *logs = has(folder, "logs") ? format_string("%s/logs", folder) : copy_string(folder);
     struct manifest manifest = {0};
+    struct text verdict = {0};
     struct error flaw;
     bool is_read = read_manifest(folder, signer, &manifest, &flaw);
 
@@ -343,28 +343,23 @@ bool manifest_check(const char *folder, struct signer *signer, struct series *se
     bool done = add_logs(logs, series, error) && series_verify(series, signer, NULL, NULL, error);
     bool is_sealed = series_integrity(series) == INTEGRITY_SEALED;
     if (is_read) {
-        check_files(folder, &manifest, &findings->problems);
-        check_runs(&manifest, series, &findings->problems);
+        check_files(folder, &manifest, lines);
+        check_runs(&manifest, series, lines);
     } else {
-        strings_add(&findings->problems, flaw.text);
+        strings_add(lines, flaw.text);
         if (is_sealed && series->count && !is_listed(folder))
-            explain_missing_list(logs, findings);
+            explain_missing_list(logs, lines, &verdict);
     }
-    findings->holds = !findings->problems.count && is_sealed;
-    if (findings->holds)
-        describe(&findings->verdict, &manifest);
-    else if (!findings->verdict.size)
-        text_add(&findings->verdict, "FAILED: do not rely on this bundle. The lines above say why.");
+    *holds = !lines->count && is_sealed;
+    if (*holds)
+        describe(&verdict, &manifest);
+    else if (!verdict.size)
+        text_add(&verdict, "FAILED: do not rely on this bundle. The lines above say why.");
+    strings_adopt(lines, text_release(&verdict));
     text_free(&manifest.content);
     strings_free(&manifest.missing);
     strings_free(&manifest.names);
     table_free(&manifest.hashes, NULL);
     free(logs);
     return done;
-}
-
-void bundle_findings_free(struct bundle_findings *findings)
-{
-    strings_free(&findings->problems);
-    text_free(&findings->verdict);
 }

@@ -15,14 +15,8 @@ MUST_CHECK bool manifest_write(const char *folder, const struct series *series, 
  * part of a bundle but logs, unless it is a proof's; or else the bundle whose logs/ it is. */
 char *manifest_find_bundle(const char *path);
 
-/* The zero value is ready. The text may be hostile. */
-struct bundle_findings {
-    struct strings problems; /* beside those of single logs */
-    struct text verdict;     /* one line, which starts with "OK", "FAILED" or "UNSIGNED" */
-    bool holds;
-};
-
-/* Adds the bundle's logs to an empty series, and checks all. Fails only if a file cannot be read. */
+/* Adds the bundle's logs to an empty series, and checks all. `lines` gets the problems, beside those of
+ * single logs, and last the verdict, which starts with "OK", "FAILED" or "UNSIGNED". They may be hostile.
+ * Fails only if a file cannot be read. */
 MUST_CHECK bool manifest_check(const char *folder, struct signer *signer, struct series *series,
-                               struct bundle_findings *findings, struct error *error);
-void bundle_findings_free(struct bundle_findings *findings);
+                               struct strings *lines, bool *holds, struct error *error);

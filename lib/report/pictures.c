@@ -68,13 +68,13 @@ static void add_step(struct text *html, const struct timeline *timeline, size_t 
     text_add(html, "</div>");
 }
 
-static void add_tick(struct text *html, const struct timeline *timeline, size_t step)
+static void add_period(struct text *out, const struct timeline *timeline, const char *between)
 {
     char time[RECORD_TIME_SIZE];
 
-    text_add(html, "<span>");
-    wording_add_time(html, cursor_of(timeline_time(timeline, step, time)));
-    text_add(html, "</span>");
+    wording_add_time(out, cursor_of(timeline_time(timeline, 0, time)));
+    text_add(out, between);
+    wording_add_time(out, cursor_of(timeline_time(timeline, timeline->count, time)));
 }
 
 void picture_add_timeline(struct text *html, const struct timeline *timeline)
@@ -88,8 +88,37 @@ void picture_add_timeline(struct text *html, const struct timeline *timeline)
     text_add(html, "</div><div class=\"steps\" role=\"img\" aria-label=\"Attempts over time\">");
     for (size_t step = 0; step < timeline->count; step++)
         add_step(html, timeline, step, peak);
-    text_add(html, "</div><div class=\"ticks\">");
-    add_tick(html, timeline, 0);
-    add_tick(html, timeline, timeline->count);
-    text_add(html, "</div>\n");
+    text_add(html, "</div><div class=\"ticks\"><span>");
+    add_period(html, timeline, "</span><span>");
+    text_add(html, "</span></div>\n");
+}
+
+static void add_outcome(struct text *out, const struct timeline *timeline, enum outcome outcome,
+                        const char *indent)
+{
+    static const char *const bars[] = {"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
+    const size_t highest = COUNT_OF(bars) - 1;
+    uint64_t peak = timeline_peak(timeline);
+    size_t start = out->size;
+    bool occurs = false;
+
+    text_printf(out, "%s%-8s ", indent, outcome_name(outcome));
+    for (size_t step = 0; step < timeline->count; step++) {
+        uint64_t count = timeline_drawn(timeline, step, outcome);
+
+        text_add(out, count ? bars[count < peak ? count * highest / peak : highest] : "·");
+        occurs |= count > 0;
+    }
+    text_add(out, "\n");
+    if (!occurs)
+        text_resize(out, start);
+}
+
+void picture_add_sparkline(struct text *out, const struct timeline *timeline, const char *indent)
+{
+    for (enum outcome outcome = 0; outcome < OUTCOME_LOOKED_UP; outcome++)
+        add_outcome(out, timeline, outcome, indent);
+    text_printf(out, "%s%-8s ", indent, "");
+    add_period(out, timeline, " to ");
+    text_add(out, "\n");
 }

@@ -1,4 +1,4 @@
-/* The charts of the HTML report. They are boxes and text, so that the text keeps its size at any width. */
+/* A report's charts. In HTML they are boxes and text, so that the text keeps its size at any width. */
 #pragma once
 
 #include "lib/report/details.h"
@@ -6,3 +6,5 @@
 /* The busiest of the allowed hosts. Adds nothing unless there are several. */
 void picture_add_hosts(struct text *html, const struct tally *tally);
 void picture_add_timeline(struct text *html, const struct timeline *timeline);
+/* The timeline in characters, with a line for each outcome that occurs. */
+void picture_add_sparkline(struct text *out, const struct timeline *timeline, const char *indent);

@@ -163,10 +163,10 @@ static void add_warnings(struct report *report)
         text_add(&doubt, ".");
         strings_adopt(&report->warnings, text_release(&doubt));
     }
-    for (size_t i = 0; i < report->series.count; i++)
+    for (size_t i = 0; i < report->series.count; i++) {
         has_company_proxy |= report->series.files[i]->start.company_proxy.size > 0;
-    for (size_t i = 0; i < report->series.count; i++)
         add_socket_warnings(report, &report->series.files[i]->start);
+    }
     if (has_company_proxy)
         strings_add(&report->warnings,
                     "A company proxy resolved the names, so aliases of trapped names and private addresses "
@@ -282,12 +282,12 @@ static void write_headline(struct report *report)
     }
 }
 
-static void add_record(void *owner, const struct log_file *file, const struct record *record)
+static void add_record(void *owner, const struct record *record)
 {
     struct report *report = owner;
 
     tally_add(&report->tally, record);
-    details_add(&report->details, file, record);
+    details_add(&report->details, report->series.current, record);
 }
 
 bool report_read(struct report *report, struct signer *signer, struct error *error)

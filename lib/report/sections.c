@@ -2,16 +2,19 @@
 
 #include <string.h>
 
-#include "lib/base/embedded.h"
 #include "lib/base/memory.h"
 #include "lib/log/wording.h"
 
 enum { SHORT_HASH = 12 };
 
+/* The table in which a host's row stands. */
+enum host_kind { HOSTS_DEEPSEEK, HOSTS_OWN_TRAPS, HOSTS_REFUSED, HOSTS_ALLOWED, HOSTS_LOOKED_UP };
+
 /* A section while it is being filled. */
 struct draft {
     const struct report *report;
     struct section section;
+    enum host_kind hosts;
     struct text row[COLUMN_LIMIT];
     size_t row_limit, rows;
     uint64_t left_out;
@@ -77,62 +80,26 @@ static void fill_checks(struct draft *draft)
     }
 }
 
-/* The next row from `*index` on that is wanted and finds room, or NULL. */
-static const struct tally_row *next_host(struct draft *draft, size_t *index,
-                                         bool (*is_wanted)(const struct tally_row *))
+static enum host_kind kind_of(const struct tally_row *row)
 {
-    while (*index < draft->report->tally.row_count) {
-        const struct tally_row *row = draft->report->tally.rows[(*index)++];
+    static const enum host_kind kinds[OUTCOMES] = {HOSTS_OWN_TRAPS, HOSTS_REFUSED, HOSTS_REFUSED,
+                                                   HOSTS_ALLOWED, HOSTS_LOOKED_UP};
 
-        if (is_wanted(row) && has_room(draft))
-            return row;
-    }
-    return NULL;
+    return row->is_deepseek ? HOSTS_DEEPSEEK : kinds[row->outcome];
 }
 
-static bool is_deepseek(const struct tally_row *row)
+static void fill_allowed(struct draft *draft, const struct tally_row *row)
 {
-    return row->is_deepseek;
-}
-
-static bool is_own_trap(const struct tally_row *row)
-{
-    return row->outcome == OUTCOME_TRAPPED && !row->is_deepseek;
-}
-
-static bool is_refusal(const struct tally_row *row)
-{
-    return row->outcome == OUTCOME_REFUSED || row->outcome == OUTCOME_DIRECT;
-}
-
-static bool is_allowed(const struct tally_row *row)
-{
-    return row->outcome == OUTCOME_ALLOWED;
-}
-
-static bool is_lookup(const struct tally_row *row)
-{
-    return row->outcome == OUTCOME_LOOKED_UP;
-}
-
-static void fill_allowed(struct draft *draft)
-{
-    const struct tally_row *row;
-
-    for (size_t i = 0; (row = next_host(draft, &i, is_allowed)); end_row(draft)) {
-        wording_add_host(&draft->row[0], row);
-        wording_add_number(&draft->row[1], row->attempts);
-        add_unless_zero(&draft->row[2], row->failures);
-        add_unless_zero(&draft->row[3], row->requests);
-        wording_add_size(&draft->row[4], row->sent);
-        wording_add_size(&draft->row[5], row->received);
-        text_add(&draft->row[6], strcmp(row->rule, row->host) == 0 ? "" : row->rule);
-        add_sources(&draft->row[7], row);
-        if (!row->attempts && !draft->section.remark.size)
-            text_add(&draft->section.remark,
-                     "Where a host has no connection, the proxy had opened one, and then stopped the request "
-                     "before any of it left.");
-    }
+    wording_add_number(&draft->row[1], row->attempts);
+    add_unless_zero(&draft->row[2], row->failures);
+    add_unless_zero(&draft->row[3], row->requests);
+    wording_add_size(&draft->row[4], row->sent);
+    wording_add_size(&draft->row[5], row->received);
+    text_add(&draft->row[6], strcmp(row->rule, row->host) == 0 ? "" : row->rule);
+    if (!row->attempts && !draft->section.remark.size)
+        text_add(&draft->section.remark,
+                 "Where a host has no connection, the proxy had opened one, and then "
+                 "stopped the request before any of it left.");
 }
 
 /* A reason from a later version is shown as the log has it. */
@@ -155,49 +122,34 @@ static void add_reason(struct text *cell, const struct tally_row *row)
         text_add(cell, row->reason);
 }
 
-static void fill_stopped(struct draft *draft, bool (*is_wanted)(const struct tally_row *))
+static void fill_stopped(struct draft *draft, const struct tally_row *row)
 {
-    const struct tally_row *row;
+    add_reason(&draft->row[1], row);
+    wording_add_number(&draft->row[2], row->attempts);
+    if (row->cut)
+        wording_add_size(&draft->row[3], row->sent_first);
+    if (row->cut && !draft->section.remark.size)
+        text_add(&draft->section.remark,
+                 "\"Sent first\" is what had left on a connection that was allowed, "
+                 "before the proxy found cause to stop it.");
+    text_add(&draft->row[4], row->is_deepseek ? "" : row->rule);
+}
 
-    for (size_t i = 0; (row = next_host(draft, &i, is_wanted)); end_row(draft)) {
+/* Each such table starts with the host, and ends with who made the attempts. */
+static void fill_hosts(struct draft *draft)
+{
+    for (size_t i = 0; i < draft->report->tally.row_count; i++) {
+        const struct tally_row *row = draft->report->tally.rows[i];
+
+        if (kind_of(row) != draft->hosts || !has_room(draft))
+            continue;
         wording_add_host(&draft->row[0], row);
-        add_reason(&draft->row[1], row);
-        wording_add_number(&draft->row[2], row->attempts);
-        if (row->cut)
-            wording_add_size(&draft->row[3], row->sent_first);
-        if (row->cut && !draft->section.remark.size)
-            text_add(&draft->section.remark,
-                     "\"Sent first\" is what had left on a connection that was allowed, before the proxy "
-                     "found cause "
-                     "to stop it.");
-        text_add(&draft->row[4], row->is_deepseek ? "" : row->rule);
-        add_sources(&draft->row[5], row);
-    }
-}
-
-static void fill_deepseek(struct draft *draft)
-{
-    fill_stopped(draft, is_deepseek);
-}
-
-static void fill_own_traps(struct draft *draft)
-{
-    fill_stopped(draft, is_own_trap);
-}
-
-static void fill_refusals(struct draft *draft)
-{
-    fill_stopped(draft, is_refusal);
-}
-
-static void fill_lookups(struct draft *draft)
-{
-    const struct tally_row *row;
-
-    for (size_t i = 0; (row = next_host(draft, &i, is_lookup)); end_row(draft)) {
-        wording_add_host(&draft->row[0], row);
-        wording_add_number(&draft->row[1], row->attempts);
-        add_sources(&draft->row[2], row);
+        if (draft->hosts == HOSTS_LOOKED_UP)
+            wording_add_number(&draft->row[1], row->attempts);
+        else
+            (draft->hosts == HOSTS_ALLOWED ? fill_allowed : fill_stopped)(draft, row);
+        add_sources(&draft->row[draft->section.column_count - 1], row);
+        end_row(draft);
     }
 }
 
@@ -423,26 +375,27 @@ static const struct outline {
     struct column columns[COLUMN_LIMIT];
     const char *if_empty; /* NULL to leave an empty section out */
     enum picture picture;
+    enum host_kind hosts; /* for fill_hosts() */
 } outlines[] = {
     {"Checks", fill_checks, NULL, {{"Result", COLUMN_STATE}, {"Part", COLUMN_GROUP}, {"Check"}, {"Detail"}}},
-    {"Stopped attempts to reach DeepSeek", fill_deepseek,
+    {"Stopped attempts to reach DeepSeek", fill_hosts,
      "DeepSeek's hosts are always trapped: the proxy answers in their place, and notes what was meant for them.",
-     STOPPED_COLUMNS("What was stopped")},
+     STOPPED_COLUMNS("What was stopped"), .hosts = HOSTS_DEEPSEEK},
     {"What was meant for DeepSeek", fill_deepseek_requests, REQUEST_INTRO, REQUEST_COLUMNS},
-    {"Stopped by the user's own traps", fill_own_traps,
+    {"Stopped by the user's own traps", fill_hosts,
      "The user chose to trap these hosts: the proxy answers in their place. They are not on the list of DeepSeek's.",
-     STOPPED_COLUMNS("What was stopped")},
+     STOPPED_COLUMNS("What was stopped"), .hosts = HOSTS_OWN_TRAPS},
     {"What was meant for those hosts", fill_trapped, REQUEST_INTRO, REQUEST_COLUMNS},
-    {"Refused attempts", fill_refusals,
+    {"Refused attempts", fill_hosts,
      "The proxy or the sandbox stopped each of these. The allowlist is the user's list of hosts that may be reached.",
-     STOPPED_COLUMNS("Why")},
-    {"Where traffic went", fill_allowed,
+     STOPPED_COLUMNS("Why"), .hosts = HOSTS_REFUSED},
+    {"Where traffic went", fill_hosts,
      "The user allowed these hosts. A connection has failed if its host could not be reached, or answered with an "
      "error. The proxy reads requests only for some hosts, such as those of models.",
      {{"Host", COLUMN_CODE}, {"Connections", COLUMN_NUMBER}, {"Failed", COLUMN_NUMBER},
       {"Requests read", COLUMN_NUMBER}, {"Sent", COLUMN_NUMBER}, {"Received", COLUMN_NUMBER}, {"Rule", COLUMN_CODE},
       {MADE_BY}},
-     "No host was contacted.", PICTURE_HOSTS},
+     "No host was contacted.", PICTURE_HOSTS, HOSTS_ALLOWED},
     {"Models asked for", fill_models, "The AI models that requests named, where the proxy could read them.",
      {{"Model", COLUMN_CODE}, {"Result", COLUMN_STATE}, {"Fallbacks", COLUMN_CODE}, {"Host", COLUMN_CODE},
       {"Requests", COLUMN_NUMBER}},
@@ -455,9 +408,9 @@ static const struct outline {
      {{"Limit, and what was done", COLUMN_CODE}, {"Times", COLUMN_NUMBER}}},
     {"Secrets withheld", fill_secrets, "The proxy kept these passwords and keys of the project from the host.",
      {{"Names", COLUMN_CODE}, {"Host", COLUMN_CODE}, {"How"}, {"Requests", COLUMN_NUMBER}}},
-    {"Names looked up", fill_lookups,
+    {"Names looked up", fill_hosts,
      "A program asked for the address of each name. The question was answered on this machine, and went no further.",
-     {{"Name", COLUMN_CODE}, {"Lookups", COLUMN_NUMBER}, {MADE_BY}}},
+     {{"Name", COLUMN_CODE}, {"Lookups", COLUMN_NUMBER}, {MADE_BY}}, .hosts = HOSTS_LOOKED_UP},
     {"Permissions asked for", fill_permissions, "The agent needed the user's consent for each of these.",
      {{"First asked", COLUMN_TIME}, {"Run"}, {"Answer"}, {"Action"}, {"Subject", COLUMN_CODE},
       {"Times", COLUMN_NUMBER}}},
@@ -520,7 +473,8 @@ void sections_write(struct text *out, const struct report *report, size_t row_li
     bool is_explained[COUNT_OF(shared_columns)] = {0};
 
     for (const struct outline *outline = outlines; outline < outlines + COUNT_OF(outlines); outline++) {
-        struct draft draft = {report, {outline->title, outline->picture}, .row_limit = row_limit};
+        struct draft draft = {
+            report, {outline->title, outline->picture}, outline->hosts, .row_limit = row_limit};
         struct section *section = &draft.section;
 
         memcpy(section->columns, outline->columns, sizeof section->columns);

@@ -56,23 +56,12 @@ static bool assess(const struct policy *policy, const struct tally_row *row, str
     return true;
 }
 
-/* With a rule, the proxy would have caught it. */
-static bool is_unlisted_port(const struct tally_row *row)
-{
-    struct refused_attempt attempt = tally_row_attempt(row);
-    struct text command = {0};
-    bool is_unlisted =
-        attempt.is_direct && remedy_add(&command, &attempt, &(struct suggestion_scope){0}) == REMEDY_RULE;
-
-    text_free(&command);
-    return is_unlisted;
-}
-
 static void add_row(struct review *review, const struct policy *policy, const struct tally_row *row)
 {
     struct refusal assessed;
 
-    if ((row->outcome != OUTCOME_REFUSED && row->outcome != OUTCOME_TRAPPED && !is_unlisted_port(row))
+    /* With a rule, the proxy would have caught a direct attempt. */
+    if ((row->outcome != OUTCOME_REFUSED && row->outcome != OUTCOME_TRAPPED && !tally_row_lacked_rule(row))
         || !assess(policy, row, &assessed))
         return;
 

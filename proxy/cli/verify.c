@@ -49,7 +49,8 @@ static void print_findings(const struct series *series)
 
 static int verify_bundle(const char *folder, struct signer *signer, struct series *series)
 {
-    struct bundle_findings findings = {0};
+    struct strings lines = {0};
+    bool holds;
     struct text line = {0};
     struct error error;
 
@@ -58,18 +59,17 @@ static int verify_bundle(const char *folder, struct signer *signer, struct serie
         return EXIT_DOES_NOT_HOLD;
     }
 
-    bool is_read = manifest_check(folder, signer, series, &findings, &error);
+    bool is_read = manifest_check(folder, signer, series, &lines, &holds, &error);
     if (is_read) {
         printf("Key: %s\n", signer_fingerprint(signer));
         print_findings(series);
-        for (size_t i = 0; i < findings.problems.count; i++) {
-            text_add(&line, findings.problems.items[i]);
+        for (size_t i = 0; i < lines.count; i++) {
+            text_add(&line, lines.items[i]);
             print_line(&line);
         }
-        print_line(&findings.verdict);
     }
-    bundle_findings_free(&findings);
-    return !is_read ? exit_with(&error) : findings.holds ? EXIT_HOLDS : EXIT_DOES_NOT_HOLD;
+    strings_free(&lines);
+    return !is_read ? exit_with(&error) : holds ? EXIT_HOLDS : EXIT_DOES_NOT_HOLD;
 }
 
 /* A folder could be taken for more than its logs. */

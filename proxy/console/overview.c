@@ -11,20 +11,6 @@ struct refused_host {
     uint64_t count;
 };
 
-/* The user may think again about their own no, though nobody else is told to suggest it. */
-static bool lacked_a_rule(const struct tally_row *row)
-{
-    struct refused_attempt attempt = tally_row_attempt(row);
-    struct text unused = {0};
-
-    if (attempt.reason == REASON_DECLINED)
-        attempt.reason = REASON_UNLISTED;
-
-    enum remedy remedy = remedy_add(&unused, &attempt, &(struct suggestion_scope){0});
-    text_free(&unused);
-    return remedy == REMEDY_RULE;
-}
-
 void overview_add(struct overview *overview, struct cursor line)
 {
     static const struct log_file file = {.path = ""};
@@ -67,7 +53,7 @@ static bool find_cure(const struct server *server, const struct tally_row *row, 
     struct endpoint target = {.port = row->port};
 
     if ((row->outcome != OUTCOME_REFUSED && row->outcome != OUTCOME_DIRECT) || !row->attempts
-        || !lacked_a_rule(row) || !host_parse(cursor_of(row->host), &target.host, NULL))
+        || !tally_row_lacked_rule(row) || !host_parse(cursor_of(row->host), &target.host, NULL))
         return false;
     host->reason = reason_named(row->reason);
     host->count = row->attempts;
