@@ -202,9 +202,12 @@ static bool needs_list(const char *folder, const char *logs)
     return is_listed(folder) || (marks >= 2 && log_kinds(logs) != LOG_EARLY);
 }
 
+/* One log of a proof marks its folder: a proof has a key of its own, so no bundle's log verifies beside it.
+ */
 char *manifest_find_bundle(const char *path)
 {
-    if (has_part_of_bundle(path) && (is_listed(path) || has(path, "logs") || log_kinds(path) != LOG_OF_PROOF))
+    if (has_part_of_bundle(path)
+        && (is_listed(path) || has(path, "logs") || !(log_kinds(path) & LOG_OF_PROOF)))
         return copy_string(path);
 
     char *real = realpath(path, NULL);

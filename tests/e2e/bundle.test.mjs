@@ -158,6 +158,20 @@ test('verify passes nothing that is left of a bundle but bare logs, and says so 
   assert.deepEqual([several.status, several.stdout], [2, '']);
 });
 
+test("a proof's folder passes without a list, and a proof's log does not excuse a bundle", async (t) => {
+  const { folder, at, write, remove } = copyOf(t);
+  const verify = async () => (await client.proxy(['verify', '--key', at('public-key.pem'), folder])).status;
+  const key = createKey();
+  const logOf = (run, workspace) => sealedLog([{ event: 'start', version: 1, run, part: 1, workspace }, { event: 'stop' }], key);
+  remove('manifest.txt', 'manifest.sig', 'check.html', 'check.sh', 'README.txt', 'logs');
+  write('model.jsonl', logOf(1, '/tmp/dsh-airlock-proof-abcdef/work'));
+  write('other.jsonl', sender.textOf(1, []));
+  assert.equal(await verify(), 1);
+  write('other.jsonl', logOf(2, '/tmp/elsewhere'));
+  write('public-key.pem', key.publicPem);
+  assert.equal(await verify(), 0);
+});
+
 test("a bundle that is cut down to an earlier release's logs does not pass", async (t) => {
   const { user, key, logOf } = createConsultant(t, RUNS);
   const start = { event: 'start', version: 1, run: 1, part: 1, project: 'acme' };
