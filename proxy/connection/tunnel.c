@@ -191,7 +191,8 @@ void tunnel_open(struct connection *connection)
         connection_close(connection);
     } else if (session_is_busy(session)) {
         return;
-    } else if (!session->refusal && !session->upstream) {
+    } else if (!session->refusal && !session->upstream && session->reason != REASON_SEARCH_RESULT) {
+        /* A search result's host learns of a connection only once its request has passed. */
         session_reach(session,
                       session->target.port == PORT_HTTP  ? PURPOSE_PLAIN_HTTP
                           : tunnel_must_be_read(session) ? PURPOSE_TLS

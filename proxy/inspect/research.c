@@ -55,17 +55,21 @@ struct research *research_begin_search(const struct session *session, struct htt
     return research;
 }
 
-struct research *research_begin_fetch(const struct session *session, struct http_head *request, bool is_https,
+struct research *research_begin_fetch(struct session *session, struct http_head *request, bool is_https,
                                       struct cursor *resource)
 {
-    const struct search_result *page =
-        search_results_find(&session->server->search_results, is_https, &session->target, *resource);
+    struct search_results *results = &session->server->search_results;
+    struct search_result *page = search_results_find(results, is_https, &session->target, *resource);
     struct http_body body;
     struct url url = {0};
 
     if (!page || !cursor_equals(request->method, "GET") || !http_body_of_request(request, &body, NULL)
         || !http_body_has_ended(&body))
         return NULL;
+    /* A request comes here again after each wait for its host. */
+    if (!session->has_spent_fetch && !search_results_spend(results, page))
+        return NULL;
+    session->has_spent_fetch = true;
 
     struct research *research = begin(session);
     research->page = (struct search_result){copy_string(page->url), page->redirects};
@@ -84,13 +88,19 @@ void research_read_request(struct research *research, struct cursor content)
         text_add_bytes(&research->body, content);
 }
 
+/* Those that a client follows at once. Any other would leave a page for the agent to fetch when it likes. */
+static bool is_redirect(unsigned status)
+{
+    return (status >= 301 && status <= 303) || status == 307 || status == 308;
+}
+
 void research_read_response(struct research *research, struct http_head *response)
 {
     const struct cursor *location = research ? http_head_find(response, "location") : NULL;
 
     if (research && !research->page.url) {
         research->wants_reply = response->status == 200;
-    } else if (location && response->status / 100 == 3) {
+    } else if (location && is_redirect(response->status)) {
         replace_string(&research->location,
                        search_results_follow(research->results, &research->page, *location));
         if (research->location)

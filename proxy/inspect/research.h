@@ -12,9 +12,10 @@ struct research;
 /* NULL unless it is dsh's, and goes to the search service's path. */
 struct research *research_begin_search(const struct session *session, struct http_head *request,
                                        struct cursor resource);
-/* NULL unless it is a GET with no body for a page that has been named. Otherwise the head and `*resource`
- * become the proxy's own, with nothing of the client's left in them. They are valid until the end. */
-struct research *research_begin_fetch(const struct session *session, struct http_head *request, bool is_https,
+/* NULL unless it is a GET with no body for a page that may still be fetched. Otherwise the head and
+ * `*resource` become the proxy's own, with nothing of the client's left in them. They are valid until the
+ * end. */
+struct research *research_begin_fetch(struct session *session, struct http_head *request, bool is_https,
                                       struct cursor *resource);
 
 void research_read_request(struct research *research, struct cursor content);

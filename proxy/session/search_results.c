@@ -36,13 +36,18 @@ static void set_listed(struct search_results *results, struct search_result *res
     text_free(&key);
 }
 
+/* A redirect is good for the one fetch that follows it, so a site cannot make itself more pages to choose
+ * from. Being found again gains a page nothing. */
 static bool keep(struct search_results *results, const char *resolved, unsigned redirects)
 {
     struct url url = parts_of(resolved);
+    struct search_result *known = search_results_find(results, url.is_https, &url.endpoint, url.rest);
 
     if (!endpoint_is_ordinary_site(&url.endpoint))
         return false;
-    if (search_results_find(results, url.is_https, &url.endpoint, url.rest))
+    if (known && redirects && !known->fetches_left)
+        *known = (struct search_result){known->url, redirects, 1};
+    if (known)
         return true;
     if (!results->ring)
         results->ring = allocate(SEARCH_RESULT_LIMIT * sizeof *results->ring);
@@ -52,6 +57,7 @@ static bool keep(struct search_results *results, const char *resolved, unsigned 
         set_listed(results, slot, false);
     replace_string(&slot->url, copy_string(resolved));
     slot->redirects = redirects;
+    slot->fetches_left = redirects ? 1 : FETCHES_OF_RESULT_LIMIT;
     set_listed(results, slot, true);
     return true;
 }
@@ -101,16 +107,25 @@ bool search_results_are_on(const struct search_results *results, const struct en
     return table_get(&results->count_by_endpoint, cursor_of(endpoint_format(endpoint, name)));
 }
 
-const struct search_result *search_results_find(const struct search_results *results, bool is_https,
-                                                const struct endpoint *endpoint, struct cursor resource)
+struct search_result *search_results_find(const struct search_results *results, bool is_https,
+                                          const struct endpoint *endpoint, struct cursor resource)
 {
     struct text key = {0};
 
     page_url_add_key(&key, is_https, endpoint, resource);
 
-    const struct search_result *result = table_get(&results->by_key, text_cursor(&key));
+    struct search_result *result = table_get(&results->by_key, text_cursor(&key));
     text_free(&key);
     return result;
+}
+
+bool search_results_spend(struct search_results *results, struct search_result *page)
+{
+    if (!page->fetches_left || results->fetches == FETCHES_OF_RUN_LIMIT)
+        return false;
+    page->fetches_left--;
+    results->fetches++;
+    return true;
 }
 
 void search_results_free(struct search_results *results)

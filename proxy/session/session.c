@@ -167,6 +167,7 @@ bool session_is_under_current_rules(const struct session *session)
 void session_use_upstream(struct session *session)
 {
     session->good_until = 0;
+    session->has_spent_fetch = false;
 }
 
 /* A request that crosses the host's close is lost, so we give up before the host does. */

@@ -15,7 +15,8 @@ struct provenance {
     bool is_offline; /* nothing is allowed it */
 };
 
-/* Others only read it, but for taking `upstream`, giving it back, and setting `is_relayed`. */
+/* Others only read it, but for taking `upstream`, giving it back, and setting `is_relayed` and
+ * `has_spent_fetch`. */
 struct session {
     struct server *server;
     uint64_t id, started_ms;
@@ -26,6 +27,7 @@ struct session {
     enum reason reason;
     bool was_granted;     /* by the user, for this connection */
     bool is_past_results; /* it has had another reason, so being a search result's host no longer counts */
+    bool has_spent_fetch; /* on a search result, for the request that is about to be sent */
     struct provenance from;
     struct explanation *refusal; /* set unless it is allowed and, so far, reachable */
 

@@ -29,7 +29,7 @@ const RESULTS = [
 ];
 const REDIRECTS = { '/old/moved': '../hop', '/hop': '//other.example/new', '/to-deepseek': 'https://api.deepseek.com/' };
 
-/** Resolves to the user, the `flags` that choose the search, and the `requests` that the sites get. */
+/** Resolves to the user, the `flags` that choose the search, the `requests` that the sites get, and the hosts `dialled`. */
 async function createResearcher(t, rules) {
   const user = await createDshUser(t);
   const authority = createAuthority(t);
@@ -37,11 +37,13 @@ async function createResearcher(t, rules) {
     certificate: authority.issue(['docs.example', 'other.example', 'second.example', 'echo.example', 'held.example']),
     respond({ url }, response) {
       if (url === '/endless') response.writeHead(200, { 'x-endless': 'yes' }).write('a');
-      else response.writeHead(REDIRECTS[url] ? 302 : 200, { location: REDIRECTS[url] ?? '/no-redirect' }).end(`the page ${url}`);
+      else response.writeHead(REDIRECTS[url] ? 302 : 300, { location: REDIRECTS[url] ?? '/no-redirect' }).end(`the page ${url}`);
     },
   });
   const company = await startHttpOrigin(t);
-  company.server.on('connect', (_, client) => {
+  const dialled = [];
+  company.server.on('connect', ({ url }, client) => {
+    dialled.push(url);
     client.write('HTTP/1.1 200 OK\r\n\r\n');
     client.pipe(net.connect(sites.port, '127.0.0.1').on('error', () => {})).pipe(client);
   });
@@ -64,14 +66,14 @@ async function createResearcher(t, rules) {
        execute: async ({ url, ...options }) => (globalThis.last = await fetch(url, options)).headers.has('x-endless') ? 'held' : last.text(),
      });`,
   );
-  return { user, requests: sites.requests, flags: ['--search', 'searxng', `http://localhost:${search.port}`] };
+  return { user, requests: sites.requests, dialled, flags: ['--search', 'searxng', `http://localhost:${search.port}`] };
 }
 
 const searchFor = (query) => ['web_search', { queries: [query] }];
 const fetchOf = (url) => ['web_fetch', { url }];
 
 test('dsh may get exactly the results and where they redirect, with nothing of its own in the request', async (t) => {
-  const { user, requests, flags } = await createResearcher(t, { deny: ['denied.example'] });
+  const { user, requests, dialled, flags } = await createResearcher(t, { deny: ['denied.example'] });
   outputOf(await user.launcher(['allow', 'search-results']));
   assert.match(outputOf(await user.launcher(['list'])), /^allow +search-results/m);
   const send = (url, options) => [['send', { url, ...options }]];
@@ -84,9 +86,13 @@ test('dsh may get exactly the results and where they redirect, with nothing of i
       longer: [fetchOf(`${PAGE}&mine=1`)],
       disguised: send('https://docs.example/%61%20b/caf%c3%a9?v=1', { headers: { cookie: 'mine', 'user-agent': 'mine', 'x-mine': '1' } }),
       posted: send(PAGE, { method: 'POST', body: 'mine' }),
+      third: [fetchOf(PAGE)],
+      fourth: [fetchOf(PAGE)],
+      knock: [fetchOf('https://second.example/mine')],
       plain: [fetchOf(PAGE.replace('https', 'http'))],
       notRedirect: [fetchOf('https://docs.example/no-redirect')],
       moved: [fetchOf('https://docs.example/old/moved')],
+      target: [fetchOf('https://other.example/new')],
       echo: [fetchOf('https://echo.example/lookup/the%20launch%20code')],
       command: [shell(`curl -sS '${PAGE}'`)],
       trapped: [fetchOf('https://docs.example/to-deepseek')],
@@ -95,19 +101,21 @@ test('dsh may get exactly the results and where they redirect, with nothing of i
     },
     { flags },
   );
-  for (const label of ['page', 'disguised']) assert.match(results[label].text, /the page \/a%20b/, label);
+  for (const label of ['page', 'disguised', 'third']) assert.match(results[label].text, /the page \/a%20b/, label);
   assert.match(results.moved.text, /the page \/new/);
-  for (const label of ['early', 'longer', 'posted', 'plain', 'notRedirect', 'echo', 'command']) {
-    assert.match(results[label].text, /allow (docs|echo)\.example/, `${label}: ${results[label].text}`);
+  for (const label of ['early', 'longer', 'fourth', 'knock', 'target', 'posted', 'plain', 'notRedirect', 'echo', 'command']) {
+    assert.match(results[label].text, /allow (docs|echo|second|other)\.example/, `${label}: ${results[label].text}`);
   }
   const path = PAGE.slice('https://docs.example'.length);
-  assert.deepEqual(requests.map(({ url }) => url), [path, path, '/old/moved', '/hop', '/new', '/to-deepseek']);
+  assert.deepEqual(requests.map(({ url }) => url), [path, path, path, '/old/moved', '/hop', '/new', '/to-deepseek']);
+  assert.deepEqual(new Set(dialled), new Set(['docs.example:443', 'other.example:443']));
   assert.deepEqual(requests[1], requests[0]);
   assert.deepEqual(Object.keys(requests[0].headers), ['host', 'user-agent', 'accept', 'accept-encoding']);
 
   const lastReason = (host) => user.records().findLast((it) => it.host === host && it.reason).reason;
-  const hosts = ['other.example', 'api.deepseek.com', 'denied.example', 'inner.example'];
-  assert.deepEqual(hosts.map(lastReason), ['search_result', 'deepseek', 'denied', 'private']);
+  const hosts = ['api.deepseek.com', 'denied.example', 'inner.example'];
+  assert.ok(user.records().some((it) => it.host === 'other.example' && it.reason === 'search_result'));
+  assert.deepEqual(hosts.map(lastReason), ['deepseek', 'denied', 'private']);
 });
 
 test("the card about a result's host offers the preset, and another page there is asked about anew", async (t) => {

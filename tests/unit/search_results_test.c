@@ -15,7 +15,7 @@ static struct url parts_of(const char *text)
     return url;
 }
 
-static const struct search_result *find(const struct search_results *results, const char *text)
+static struct search_result *find(const struct search_results *results, const char *text)
 {
     struct url url = parts_of(text);
 
@@ -165,6 +165,40 @@ static void long_urls_and_long_chains_end(void **state)
     search_results_free(&results);
 }
 
+static int spend_all(struct search_results *results, const char *url)
+{
+    int count = 0;
+
+    while (search_results_spend(results, find(results, url)))
+        count++;
+    return count;
+}
+
+static void fetches_are_few_for_a_page_and_bounded_for_a_run(void **state)
+{
+    struct search_results results = {0};
+
+    learn(&results, "https://a.example/");
+    assert_int_equal(spend_all(&results, "https://a.example/"), FETCHES_OF_RESULT_LIMIT);
+    learn(&results, "https://a.example/");
+    assert_int_equal(spend_all(&results, "https://a.example/"), 0);
+    for (int i = 0; i < 2; i++) {
+        free(search_results_follow(&results, find(&results, "https://a.example/"), cursor_of("/moved")));
+        assert_int_equal(spend_all(&results, "https://a.example/moved"), 1);
+    }
+
+    int total = FETCHES_OF_RESULT_LIMIT + 2;
+    for (int i = 0; i < FETCHES_OF_RUN_LIMIT; i++) {
+        char *url = format_string("https://%d.example/", i);
+
+        learn(&results, url);
+        total += spend_all(&results, url);
+        free(url);
+    }
+    assert_int_equal(total, FETCHES_OF_RUN_LIMIT);
+    search_results_free(&results);
+}
+
 /* Returns how many are learned from a reply of 100 results, the first of which has an echo of "hunter". */
 static size_t search(enum source source, const char *resource, const char *body, unsigned status, int padding)
 {
@@ -219,6 +253,7 @@ int main(void)
         cmocka_unit_test(only_ordinary_sites_are_kept),
         cmocka_unit_test(the_oldest_result_makes_room),
         cmocka_unit_test(long_urls_and_long_chains_end),
+        cmocka_unit_test(fetches_are_few_for_a_page_and_bounded_for_a_run),
         cmocka_unit_test(only_a_search_of_dsh_s_that_we_can_read_teaches),
     };
 
