@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { test } from 'node:test';
 
 import { calling, createDshUser } from './support/dsh.mjs';
-import { TOLERATES_FAILURES, laterRelease, mountPlugin } from './support/later-release.mjs';
+import { EDITS_ROWS, TOLERATES_FAILURES, laterRelease, mountPlugin } from './support/later-release.mjs';
 import { textOf, turnWithAnswers } from './support/permissions.mjs';
 import { outputOf } from './support/programs.mjs';
 import { waitFor } from './support/wait.mjs';
@@ -112,9 +112,9 @@ test('no turn starts unless each guard has proved itself, though dsh only warns 
   assert.deepEqual(user.fakes.received(), []);
 });
 
-test('the web UI signs in where dsh wants a cookie and asks about an unknown tool, and --setup says when it cannot work', async (t) => {
+test('the web UI signs in where dsh wants a cookie and asks about an unknown tool, and settings.yaml applies without a settings file', async (t) => {
   const user = await createDshUser(t);
-  user.write('.dsh-airlock/.dsh/settings.yaml', 'shell: {timeoutMs: 9000}\n');
+  user.write('.dsh-airlock/.dsh/settings.yaml', 'gone: {level: 3}\nlocale: {preference: zh}\n');
   mountPlugin(
     user,
     `import { writeFileSync } from 'node:fs';
@@ -126,7 +126,7 @@ test('the web UI signs in where dsh wants a cookie and asks about an unknown too
      }`,
   );
   const { flags, env } = laterRelease(user, [
-    ['dsh-settings-file', 'get documentPath() {', 'get documentPath() { return;'],
+    ...EDITS_ROWS,
     [
       'dsh-client-connection',
       'var HostConnectionService = class extends Service {',
@@ -143,11 +143,12 @@ test('the web UI signs in where dsh wants a cookie and asks about an unknown too
   assert.equal((await ask(t, `${origin}/guarded`, { headers: { Cookie: cookie } })).status, 200);
   assert.ok(existsSync(join(user.ownHome, '.dsh/storages/credentials.yaml')));
   assert.match(JSON.stringify(await call('credentials.set', { ref: 'MY_API_KEY', value: 'typed' })), /--set-key/);
-  await program.printed('stderr', /ignores shell in settings\.yaml/);
+  await program.printed('stderr', /ignores gone in settings\.yaml/);
+  assert.ok((await call('settings.update', { ns: 'ui-theme', patch: { preference: 'dark' } })).ok);
+  assert.match(JSON.stringify((await call('settings.describe')).value.namespaces.map(({ value }) => value)), /^(?=.*"zh")(?=.*"dark")/);
+  assert.match((await call('settings.update', { ns: 'permission', patch: { defaultPreset: 'danger-full-access' } })).error.message, /read-only/);
 
   const { sessionId } = (await call('session.create', { cwd: user.workspace })).value;
   await call('session.prompt', { sessionId, mode: 'queue', content: [{ type: 'text', text: calling(['new_tool', {}]) }] });
   await waitFor('dsh to ask', async () => /approval\/asked.*does not know the tool new_tool/.test(JSON.stringify(await call('session.history', { sessionId }))));
-
-  assert.match((await user.launcher([...flags, '--setup'], { env })).stderr, /--setup cannot work; use --model/);
 });

@@ -8,6 +8,7 @@ import { startBrowser } from './support/browser.mjs';
 import { OFFERED } from './support/catalogue.mjs';
 import { choose } from './support/console.mjs';
 import { GREETING, createDshUser } from './support/dsh.mjs';
+import { EDITS_ROWS, laterRelease, nestsKeys } from './support/later-release.mjs';
 import { startHttpOrigin } from './support/origins.mjs';
 import { LAUNCHER, outputOf } from './support/programs.mjs';
 import { setupHomeOf } from './support/user.mjs';
@@ -18,11 +19,9 @@ const read = (...path) => readFileSync(join(...path), 'utf8');
 const NUMBER = Symbol('the number that the prompt shows');
 
 /** --setup on a terminal. `finish(...answers)` presses Ctrl+C, answers each prompt, and gives the output. */
-async function startOnTerminal(user) {
+async function startOnTerminal(user, { flags = [], env } = {}) {
   const onTerminal = 'import os, pty, sys; sys.exit(os.waitstatus_to_exitcode(pty.spawn(sys.argv[1:])))';
-  const program = user.start('python3', ['-c', onTerminal, LAUNCHER, '--setup'], {
-    env: { DSH_AIRLOCK_NO_BROWSER: '1' },
-  });
+  const program = user.start('python3', ['-c', onTerminal, LAUNCHER, ...flags, '--setup'], { env });
   const [url] = await program.printed('stdout', SIGN_IN_URL);
 
   async function finish(...answers) {
@@ -123,10 +122,14 @@ test("the agent has no tools and none of the user's work, and a kill loses nothi
   );
   for (const { body } of user.fakes.received()) assert.deepEqual(JSON.parse(body).tools ?? [], []);
 
+  await call('settings.update', { ns: 'llm-pi-ai', patch: { providers: { gw: custom('https://gw.example/v1') } } });
+  await call('session.selectModel', { sessionId, provider: 'gw', model: 'big' });
+  await call('session.prompt', { sessionId, mode: 'queue', content: [{ type: 'text', text: 'hello' }] });
+  await waitFor('the cure', async () => JSON.stringify(await call('session.history', { sessionId })).includes('--setup has ended'));
+
   assert.match((await user.launcher(['--setup'])).stderr, /another --setup is running/);
 
   await call('settings.update', { ns: 'ui-theme', patch: { preference: 'dark' } });
-  await call('settings.update', { ns: 'llm-pi-ai', patch: { providers: { gw: custom('https://gw.example/v1') } } });
   await call('credentials.set', { ref: 'GW_API_KEY', value: 'typed-before-the-crash' });
   await web.program.stop('SIGKILL');
 
@@ -188,6 +191,32 @@ test('only what is valid is kept, each new key and host is asked about, and Deep
   assert.equal(read(user.config, 'keys/GEMINI_API_KEY').trim(), 'for-gemini');
   assert.deepEqual(JSON.parse(read(user.config, 'providers.json')), [{ name: 'yes/NAME', url: 'https://yes.example/v1' }]);
 });
+
+const LATER_RELEASES = {
+  '0.1.1': nestsKeys(),
+  0.2: [...nestsKeys({ 'client-connection/browser-session': { kind: 'grant' } }), ...EDITS_ROWS],
+};
+
+for (const [release, edits] of Object.entries(LATER_RELEASES)) {
+  test(`with a stand-in for dsh ${release}, a new provider and its key are kept beside the earlier ones`, async (t) => {
+    const user = await createDshUser(t);
+    outputOf(await user.launcher(user.localModel));
+    user.write(join(user.fakeHome, '.dsh/settings.yaml'), 'llm-pi-ai: {providers: {groq: {apiKeyEnv: GROQ_API_KEY}}}');
+    const setup = await startOnTerminal(user, laterRelease(user, edits));
+    const { call } = await enter(t, setup.url);
+    const change = (providers) => call('settings.update', { ns: 'llm-pi-ai', patch: { providers } });
+    assert.equal((await change({ empty: { baseURL: 'https://empty.example' } })).ok, false);
+    assert.match((await change({ 'azure-openai-responses': {} })).error.message, /enter it as Base URL/);
+    await change({ gw: custom('https://gw.example/v1'), local: { models: [{ id: 'renamed' }] } });
+    await call('credentials.set', { ref: 'GW_API_KEY', value: 'typed' });
+
+    const said = await setup.finish(NUMBER, NUMBER);
+    assert.match(said, /model is now local\/renamed[^]*allow gw at/);
+    assert.doesNotMatch(said, /not all of|not kept|allow local/);
+    assert.equal(read(user.config, 'keys/GW_API_KEY').trim(), 'typed');
+    assert.match(read(user.fakeHome, '.dsh/settings.yaml'), /^(?=[^]*GROQ_API_KEY)(?=[^]*gw\.example)/);
+  });
+}
 
 test('links that the box leaves in place of its files are not followed', async (t) => {
   const user = await createDshUser(t);

@@ -23,7 +23,10 @@ static cJSON *flatten(cJSON *file)
     cJSON *keys = cJSON_IsObject(json_member(file, "refs"))
         ? cJSON_DetachItemFromObjectCaseSensitive(file, "refs")
         : cJSON_CreateObject();
-    if (cJSON_GetArraySize(json_member(file, "records")))
+    cJSON *records = cJSON_GetObjectItemCaseSensitive(file, "records");
+    /* Since 0.2 dsh signs its cookies with this, and makes a new one if it must. */
+    cJSON_DeleteItemFromObjectCaseSensitive(records, "client-connection/browser-session");
+    if (cJSON_GetArraySize(records))
         cJSON_AddObjectToObject(keys, "records");
     cJSON_Delete(file);
     return keys;

@@ -3,6 +3,8 @@
 export const name = 'airlock-providers';
 export const inject = ['llm', 'settings'];
 
+const NO_KEY = /^No API key for provider/;
+
 /**
  * A client adds its path to the end of the base URL, and so to Azure's query. Azure also wants its key in a
  * header of its own.
@@ -32,9 +34,11 @@ function mendAzureRequests() {
 export function apply(context, { command }) {
   /** @type {(route: string, failure: {code: string, message: string}) => object} */
   function explain(route, failure) {
-    const key = context.settings.get?.('llm-pi-ai')?.providers?.[route]?.apiKeyEnv;
+    const { value } = context.settings.describe().find((/** @type {any} */ { ns }) => ns === 'llm-pi-ai') ?? {};
+    const key = value?.providers?.[route]?.apiKeyEnv;
     const isAboutKey = failure.code === 'MISSING_CREDENTIAL' || !failure.message.includes('dsh-airlock');
-    const cure = key && isAboutKey ? `\nIf the key is wrong or missing, run: ${command} --set-key ${key}` : '';
+    const keyed = isAboutKey ? `\nIf the key is wrong or missing, run: ${command} --set-key ${key}` : '';
+    const cure = key ? keyed : NO_KEY.test(failure.message) ? `\nIf it needs none, it works once ${command} --setup has ended and kept it.` : '';
     // For the code AUTH the page shows only "API key is invalid", even where the proxy refused and said why.
     const code = failure.code === 'AUTH' && context.get('webServer') ? 'REFUSED' : failure.code;
     return { ...failure, code, message: failure.message + cure };
@@ -44,7 +48,7 @@ export function apply(context, { command }) {
   async function* aroundStream({ provider }, next) {
     for await (const chunk of next()) {
       const failure = chunk.reason?.failure;
-      const isRefusal = ['AUTH', 'MISSING_CREDENTIAL'].includes(failure?.code);
+      const isRefusal = ['AUTH', 'MISSING_CREDENTIAL'].includes(failure?.code) || NO_KEY.test(failure?.message);
       yield isRefusal ? { ...chunk, reason: { ...chunk.reason, failure: explain(provider, failure) } } : chunk;
     }
   }

@@ -15,7 +15,8 @@ const UNFIT = /search|compound|sonar|deepseek/i;
  * @param {(original: (...parameters: any[]) => any, ...parameters: any[]) => unknown} replacement
  */
 function wrap(object, method, replacement) {
-  const value = replacement.bind(null, object[method].bind(object));
+  // Looked up at each call, since row-settings.mjs may add it later.
+  const value = replacement.bind(null, (...parameters) => Object.getPrototypeOf(object)[method].apply(object, parameters));
   Object.defineProperty(object, method, { value, configurable: true });
 }
 

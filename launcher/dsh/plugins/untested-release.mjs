@@ -3,6 +3,7 @@
 import http from 'node:http';
 
 import { PROBE, probeTool, prove } from './guard.mjs';
+import { keepSettingsIn } from './row-settings.mjs';
 
 export const name = 'airlock-untested-release';
 export const inject = ['tools'];
@@ -58,6 +59,19 @@ function refuseKeys(credentials) {
 }
 
 /**
+ * Only the web UI waits for the sections to be applied. A turn of any other profile could start without them.
+ * @param {any} context
+ * @param {string} path
+ * @param {string[]} sections
+ */
+async function applySettings(context, path, sections) {
+  const isWeb = [...context.get('loader').entries()].some(({ options }) => options.id === 'airlock-ui-proxy');
+  const applied = isWeb ? await keepSettingsIn(context, path) : [];
+  const ignored = sections.filter((id) => !applied.includes(id)).join(', ');
+  if (ignored) console.error(`dsh-airlock: this release of dsh ignores ${ignored} in settings.yaml; move that to cordis.patch.yml`);
+}
+
+/**
  * @param {any} context
  * @param {{tool: string[], settingsPath: string, isSetup: boolean, otherSettings: string[]}} config
  */
@@ -65,16 +79,7 @@ export async function apply(context, { tool, settingsPath, isSetup, otherSetting
   askAboutUnknownTools(context, tool);
   context.inject(['connection'], (/** @type {any} */ { connection }) => void (connection.authenticatedUrl && signIn(connection)));
   if (!isSetup) context.inject(['credentials'], (/** @type {any} */ { credentials }) => refuseKeys(credentials));
-  context.inject(['settings'], (/** @type {any} */ { settings }) => {
-    if (settings.documentPath === settingsPath) return;
-    if (isSetup) {
-      console.error('dsh-airlock: this release of dsh has no settings file, so --setup cannot work; use --model and --set-key');
-      process.exit(2);
-    }
-    if (otherSettings.length) {
-      console.error(`dsh-airlock: this release of dsh ignores ${otherSettings.join(', ')} in settings.yaml; move that to cordis.patch.yml`);
-    }
-  });
+  context.inject(['settings', 'configEditor'], () => void applySettings(context, settingsPath, otherSettings).catch(console.error));
   await prove(context, name, {
     'ask about unknown tools': [() => probeTool(context, `${PROBE}_unknown`), 'does not know the tool'],
   });

@@ -6,6 +6,7 @@ ui-conversation: {busyEnter: queue|steer}
 locale: {preference: en|zh}
 permission: {defaultPreset: read-only|workspace-write|danger-full-access}
 shell: {timeoutMs: count, maxTimeoutMs: count, maxOutputBytes: count}
+bash-sandbox: {timeoutMs: count, maxTimeoutMs: count, maxOutputBytes: count} # its name since 0.2
 agent-loop: {maxParallelToolCalls: count}
 agent-default-model: {provider: name, model: text, reasoningEffort: name}
 llm-pi-ai:
