@@ -120,7 +120,7 @@ cJSON *settings_load_draft(const struct run_paths *scratch, const char *path, co
     cJSON *draft = resolved && file_read(resolved, DRAFT_LIMIT, &content, error)
         ? document_ask(scratch, read_json, &(struct reading){resolved, text_cursor(&content)}, error)
         : NULL;
-    cJSON *kept = cJSON_IsObject(draft) ? settings_validate(before, draft, undone) : NULL;
+    cJSON *kept = draft && cJSON_IsObject(draft) ? settings_validate(before, draft, undone) : NULL;
 
     if (draft && !kept)
         fail(error, "they are not a YAML map of sections");

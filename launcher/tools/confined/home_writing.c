@@ -104,7 +104,8 @@ static void update_folder(const char *home, const cJSON *links, const cJSON *ear
 
 static void remove_unwanted(const struct home_writing *writing, const cJSON *earlier)
 {
-    for (const cJSON *file = cJSON_IsObject(earlier) ? earlier->child : NULL; file; file = file->next) {
+    for (const cJSON *file = earlier && cJSON_IsObject(earlier) ? earlier->child : NULL; file;
+         file = file->next) {
         char *path = format_string("%s/%s", writing->boundary->home, file->string);
         char *users = format_string("%s/%s", writing->boundary->fake_home, file->string);
 
