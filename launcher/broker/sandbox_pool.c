@@ -128,6 +128,9 @@ static bool build_command_box(struct command_box *command_box, struct error *err
         return false;
     }
 
+    if (command_box->ticket && command_box->box.exit_watch >= 0)
+        MESSAGE_SEND(pool->proxy_channel, MESSAGE_ONLINE, with_fd(command_box->box.exit_watch));
+
     /* On macOS a command can stop its box's init process. */
     setsockopt(command_box->box.channel, SOL_SOCKET, SO_SNDTIMEO, &(struct timeval){SEND_TIMEOUT_S},
                sizeof(struct timeval));

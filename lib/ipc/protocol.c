@@ -32,6 +32,7 @@ static const struct rule {
     {LAUNCHER_TO_PROXY, MESSAGE_BOX, "source offline:flag"},
     {LAUNCHER_TO_PROXY, MESSAGE_LISTEN, "role fd"},
     {LAUNCHER_TO_PROXY, MESSAGE_TICKET, "credential valid:flag"},
+    {LAUNCHER_TO_PROXY, MESSAGE_ONLINE, "fd"},
     {LAUNCHER_TO_PROXY, MESSAGE_APPROVALS, "fd"},
     {LAUNCHER_TO_PROXY, MESSAGE_DENIALS, "fd"},
     {LAUNCHER_TO_PROXY, MESSAGE_RECEIPT, "fd"},
@@ -46,6 +47,10 @@ static const struct rule {
     /* A connection to a Linux box's loopback, or a listener on an address in the box, or neither. */
     {PROXY_TO_NETNS_HELPER, MESSAGE_SOCKET, "port:count [listen]"},
     {NETNS_HELPER_TO_PROXY, MESSAGE_SOCKET, "[fd]"},
+    /* A box whose network the user has approved, and whether a connection comes from such a box. */
+    {PROXY_TO_NETNS_HELPER, MESSAGE_ONLINE, "fd"},
+    {PROXY_TO_NETNS_HELPER, MESSAGE_CLIENT, "fd"},
+    {NETNS_HELPER_TO_PROXY, MESSAGE_CLIENT, "is_online:flag"},
 
     /* The console's edits. See proxy/console/allowlist_writer.h. */
     {PROXY_TO_ALLOWLIST_WRITER, MESSAGE_EDIT, "action [pasted] [target] [list] [occurrence:count]"},

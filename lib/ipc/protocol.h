@@ -89,6 +89,8 @@ enum route {
     X(STOPPED, "stopped") \
     X(STREAM, "stream") \
     X(TICKET, "ticket") \
+    X(ONLINE, "online") \
+    X(CLIENT, "client") \
     X(TOOL, "tool") \
     X(UNWRITTEN, "unwritten") \
     X(USE, "use") \

@@ -10,7 +10,7 @@ static const struct {
     enum reason reason;
     const char *advice;
 } sentences[] = {
-    {REASON_OFFLINE, "approve the command's network when asked, as with --ask; it must then use HTTPS_PROXY"},
+    {REASON_OFFLINE, "approve the command's network when asked, as with --ask"},
     {REASON_CREDENTIAL, "have the program send the stored key's placeholder, which --env NAME passes in"},
     {REASON_PUBLIC_REGISTRY,
      "use your private registry, since this one would learn the names of private packages; a lock file or a "

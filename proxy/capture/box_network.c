@@ -40,9 +40,10 @@ void box_network_begin(struct server *server, enum source source, bool is_offlin
 static void on_client(void *owner, int client)
 {
     const struct endpoint_role *endpoint_role = owner;
+    struct box_network *network = endpoint_role->network;
 
-    connection_start_from(endpoint_role->network->server, client, endpoint_role->role,
-                          endpoint_role->network->from);
+    connection_start_from(network->server, client, endpoint_role->role,
+                          netns_helper_identify(network->helper, client, network->from));
 }
 
 static bool take_listener(struct box_network *network, struct cursor role, int fd)
@@ -86,6 +87,13 @@ bool box_network_take(struct server *server, struct cursor role, int fd)
     else
         return take_listener(network, role, fd);
     return true;
+}
+
+void box_network_add_online(struct server *server, int init)
+{
+    for (struct box_network *network = server->box_network; network; network = network->earlier)
+        if (network->helper && network->from.source == SOURCE_COMMAND)
+            netns_helper_add_online(network->helper, init);
 }
 
 void box_network_follow_rules(struct server *server)

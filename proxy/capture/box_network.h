@@ -14,6 +14,8 @@ enum { LOCAL_PORT_LIMIT = 256 };
 
 /* The sockets that follow are this source's. An offline one is refused every connection without a ticket. */
 void box_network_begin(struct server *server, enum source source, bool is_offline);
+/* The commands in this box, given by a pidfd that stays the caller's, need no ticket. */
+void box_network_add_online(struct server *server, int init);
 /* Takes over the socket if the role is one of these. */
 bool box_network_take(struct server *server, struct cursor role, int fd);
 

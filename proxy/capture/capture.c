@@ -68,11 +68,12 @@ static void on_client(void *owner, int client)
 {
     const struct capture_listener *listener = owner;
     struct capture *capture = listener->capture;
+    struct provenance from = netns_helper_identify(capture->helper, client, capture->from);
 
     if (listener->target.port)
-        connection_start_to(capture->server, client, &listener->target, capture->from);
+        connection_start_to(capture->server, client, &listener->target, from);
     else
-        connection_start_from(capture->server, client, ROLE_CAPTURE, capture->from);
+        connection_start_from(capture->server, client, ROLE_CAPTURE, from);
 }
 
 static void serve(struct capture *capture, int fd, struct cursor key, struct endpoint target)

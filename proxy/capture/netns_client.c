@@ -51,6 +51,23 @@ int netns_helper_listen(struct netns_helper *helper, const struct address *addre
     return ask(helper, port, text);
 }
 
+void netns_helper_add_online(struct netns_helper *helper, int init)
+{
+    MESSAGE_SEND(helper->channel, MESSAGE_ONLINE, with_fd(init));
+}
+
+struct provenance netns_helper_identify(struct netns_helper *helper, int client, struct provenance from)
+{
+    if (!helper || !from.is_offline || !helper->server->tickets.count
+        || !MESSAGE_SEND(helper->channel, MESSAGE_CLIENT, with_fd(client)))
+        return from;
+
+    struct message answer = message_receive(helper->channel, NETNS_HELPER_TO_PROXY);
+    from.is_offline = !json_flag(answer.body, "is_online");
+    message_free(&answer);
+    return from;
+}
+
 static void end_published_connection(void *owner)
 {
     struct published_connection *published = owner;

@@ -154,6 +154,9 @@ static bool take_message(struct link *link, struct message *message)
         else
             table_remove(&server->tickets, cursor_of(json_string(body, "credential")));
         return true;
+    case MESSAGE_ONLINE:
+        box_network_add_online(server, message->fd);
+        return true;
     case MESSAGE_APPROVALS:
         approval_link_start(&link->approval_link, server, message_take_fd(message));
         return true;

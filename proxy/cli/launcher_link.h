@@ -5,6 +5,7 @@
  *   box        before each box's sockets (proxy/capture/box_network.h)
  *   listen     one of those sockets
  *   ticket     a proxy credential, USER:PASSWORD, for a command whose network the user has approved
+ *   online     on Linux, a pidfd of that command's box, for its programs that show no ticket
  *   approvals  a socket for questions about permissions (approval_link.h)
  *   receipt    a pipe, which the proxy closes: it has then read all before it */
 #pragma once

@@ -21,8 +21,7 @@ static const struct {
     {REASON_UNLISTED, 403, "{{rule}} is not on the allowlist." TO_ALLOW},
     {REASON_UNANSWERED, 403, "{{rule}} is not on the allowlist, and the user has not answered." TO_ALLOW},
     {REASON_OFFLINE, 403,
-     "{{rule}} cannot be reached: under --strict, a command has no network until the user approves it. Once "
-     "approved, it must use the proxy in HTTPS_PROXY."},
+     "{{rule}} cannot be reached: under --strict, a command has no network until the user approves it."},
     {REASON_PUBLIC_REGISTRY, 403,
      "{{host}} is a public registry, and the user has a private one in its place. Asking it could give away "
      "the names of private packages. Use the private registry; if a lock file or the project's settings name "

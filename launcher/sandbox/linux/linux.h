@@ -37,3 +37,7 @@ MUST_CHECK bool netns_connect(const struct box_plan *plan, int network, int prox
 void shared_namespaces_name(struct shared_namespaces *shared, const char *state);
 MUST_CHECK bool shared_namespaces_open(struct shared_namespaces *shared, struct error *error);
 void shared_namespaces_close(struct shared_namespaces *shared);
+
+/* For the netns helper: whether a process in one of these boxes, each given by a pidfd of its init process,
+ * holds the other end of a TCP connection. */
+bool connection_is_from(int connection, const struct descriptors *inits);

@@ -24,10 +24,11 @@ bool netns_choose_port(struct box_plan *plan, int proxy_channel, struct error *e
     return true;
 }
 
-/* The user who made a user namespace has every capability in it. */
-static bool join(int network, struct error *error)
+/* The user who made a user namespace has every capability in it. From the shared one, all boxes can be seen.
+ */
+static bool join(int network, int shared_user, struct error *error)
 {
-    int owner = ioctl(network, NS_GET_USERNS);
+    int owner = shared_user >= 0 ? shared_user : ioctl(network, NS_GET_USERNS);
 
     return (owner >= 0 && setns(owner, CLONE_NEWUSER) == 0 && setns(network, CLONE_NEWNET) == 0)
         || fail_errno(error, "cannot enter the box's network");
@@ -72,33 +73,60 @@ static int listen_inside(const struct box_plan *plan, const char *text, uint16_t
     return fd;
 }
 
-/* proxy/capture/netns_client.h has the other side. */
-static void serve_requests(const struct box_plan *plan, int channel)
+static void give_socket(const struct box_plan *plan, int channel, const cJSON *request)
 {
+    uint16_t port = (uint16_t)json_count(request, "port");
+    const char *address = json_string(request, "listen");
     struct address loopback;
 
     address_parse(cursor_of("127.0.0.1"), &loopback);
+
+    int fd = address ? listen_inside(plan, address, port) : socket_connect(&loopback, port);
+    MESSAGE_SEND(channel, MESSAGE_SOCKET, with_fd(fd));
+    descriptor_close(&fd);
+}
+
+/* A pidfd turns readable when its process ends. */
+static void add_online_box(struct descriptors *online, int init)
+{
+    for (size_t i = online->count; i-- > 0;) {
+        if (descriptor_is_ready(online->items[i], 0)) {
+            close(online->items[i]);
+            online->items[i] = online->items[--online->count];
+        }
+    }
+    descriptors_add(online, init);
+}
+
+/* proxy/capture/netns_client.h has the other side. */
+static void serve_requests(const struct box_plan *plan, int channel)
+{
+    struct descriptors online = {0};
+
     for (struct message request; (request = message_receive(channel, PROXY_TO_NETNS_HELPER)).type;
          message_free(&request)) {
-        uint16_t port = (uint16_t)json_count(request.body, "port");
-        const char *address = json_string(request.body, "listen");
-        int fd = address ? listen_inside(plan, address, port) : socket_connect(&loopback, port);
-
-        MESSAGE_SEND(channel, MESSAGE_SOCKET, with_fd(fd));
-        descriptor_close(&fd);
+        if (request.type == MESSAGE_ONLINE)
+            add_online_box(&online, message_take_fd(&request));
+        else if (request.type == MESSAGE_CLIENT)
+            MESSAGE_SEND(channel, MESSAGE_CLIENT,
+                         with_flag("is_online", connection_is_from(request.fd, &online)));
+        else
+            give_socket(plan, channel, request.body);
     }
+    descriptors_close(&online);
 }
 
 struct task {
     const struct box_plan *plan;
-    int network, proxy_channel;
+    int network, proxy_channel, shared_user;
 };
 
 static void stand_in_network(void *owner, int channel)
 {
     const struct task *task = owner;
     struct error error;
-    bool is_ready = join(task->network, &error) && give_listeners(task->plan, task->proxy_channel, &error)
+    bool is_ready = join(task->network, task->shared_user, &error)
+        && give_listeners(task->plan, task->proxy_channel, &error)
         && capture_set_up(task->proxy_channel, &error);
 
     process_close_others(&(struct descriptors){&channel, 1});
@@ -122,8 +150,10 @@ static bool give_published(const struct box_plan *plan, int proxy_channel, struc
 bool netns_connect(const struct box_plan *plan, int network, int proxy_channel, pid_t *pid,
                    struct error *error)
 {
-    struct helper_task task = {
-        stand_in_network, &(struct task){plan, network, proxy_channel}, {(int[]){network, proxy_channel}, 2}};
+    int user = plan->role == BOX_COMMANDS ? plan->shared->user : -1;
+    struct helper_task task = {stand_in_network,
+                               &(struct task){plan, network, proxy_channel, user},
+                               {(int[]){network, proxy_channel, user}, user < 0 ? 2 : 3}};
     struct helper helper;
 
     if (!helper_start(&helper, &task, error))
