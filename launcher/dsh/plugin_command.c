@@ -10,6 +10,7 @@
 #include "launcher/removal/removal.h"
 #include "lib/base/file.h"
 #include "lib/base/memory.h"
+#include "lib/base/random.h"
 #include "lib/policy/npm.h"
 #include "lib/policy/url.h"
 
@@ -20,6 +21,7 @@ struct job {
     struct scratch scratch;
     char *profile, *draft; /* in the fake home, and in the scratch home */
     char *rules;
+    struct strings words; /* for dsh */
 };
 
 /* The allowlist still says whether a registry may have a private address, and which key it takes. */
@@ -72,13 +74,55 @@ static bool fill_home(struct job *job, struct error *error)
     return folder_make(job->draft, error);
 }
 
-static bool run_pnpm(const struct job *job, const struct strings *words, struct run_request *request,
-                     int *status, struct error *error)
+/* A package on the user's disk is copied into the profile: pnpm reads it again at each later command, and no
+ * box sees where it came from. */
+static bool add_local_package(struct job *job, const char *named, struct error *error)
+{
+    char *path = boundary_resolve(&job->paths->boundary, named, error);
+    struct stat status;
+
+    if (!path)
+        return false;
+
+    /* Under a name that it has seen, pnpm would keep what it installed then. */
+    char *token = random_token(), *name = format_string("local/%.8s-%s", token, path_name(path));
+    char *copy = format_string("%s/%s", job->draft, name);
+    bool done = path_status(path, &status) && !boundary_is_private(&job->paths->boundary, path)
+        ? bring_in(&job->scratch.paths.boundary, (struct tree_copy){path, copy, S_ISDIR(status.st_mode)},
+                   error)
+        : fail(error, "%s is missing, or may not be shown to a box; name a package's folder or .tgz file",
+               path);
+
+    strings_printf(&job->words, "file:%s", name);
+    free(token);
+    free(name);
+    free(copy);
+    free(path);
+    return done;
+}
+
+static bool take_words(struct job *job, const struct strings *words, struct error *error)
+{
+    for (size_t i = 0; i < words->count; i++) {
+        struct cursor path = cursor_of(words->items[i]);
+        bool is_local = cursor_skip(&path, "file:") || cursor_skip(&path, "link:")
+            || cursor_starts_with(path, ".") || cursor_starts_with(path, "/")
+            || (cursor_ends_with(path, ".tgz") && !cursor_contains(path, ":"));
+
+        if (!is_local || !strings_contain(&job->words, "add"))
+            strings_add(&job->words, words->items[i]);
+        else if (!add_local_package(job, path.data, error))
+            return false;
+    }
+    return true;
+}
+
+static bool run_pnpm(const struct job *job, struct run_request *request, int *status, struct error *error)
 {
     const struct run_paths *paths = &job->scratch.paths;
     struct run_result result;
 
-    if (!launch_prepare(&(struct launch){job->choices, words}, paths, request, error))
+    if (!launch_prepare(&(struct launch){job->choices, &job->words}, paths, request, error))
         return false;
     strings_add(&request->box.writable, job->draft);
     /* Left to itself, pnpm would keep its store in the profile, which is a mount of its own. */
@@ -121,7 +165,9 @@ static bool prepare(struct job *job, const struct strings *words, struct error *
         return false;
     if (!scratch_open(&job->scratch, job->paths, "plugins", "dsh plugin", true, error))
         return false;
-    return fill_home(job, error);
+    if (!fill_home(job, error))
+        return false;
+    return take_words(job, words, error);
 }
 
 int plugin_command_run(const struct run_paths *paths, const struct choices *choices,
@@ -130,7 +176,7 @@ int plugin_command_run(const struct run_paths *paths, const struct choices *choi
     struct job job = {paths, choices};
     struct error error;
     int status = 0;
-    bool done = prepare(&job, words, &error) && run_pnpm(&job, words, request, &status, &error);
+    bool done = prepare(&job, words, &error) && run_pnpm(&job, request, &status, &error);
 
     if (done && status == 0)
         done = keep_if_safe(&job, &error);
@@ -139,6 +185,7 @@ int plugin_command_run(const struct run_paths *paths, const struct choices *choi
     if (job.draft)
         path_remove_tree(job.scratch.folder);
     scratch_close(&job.scratch);
+    strings_free(&job.words);
     free(job.rules);
     free(job.draft);
     free(job.profile);

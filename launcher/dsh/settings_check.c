@@ -139,8 +139,11 @@ static bool compose_somehow(struct boot *boot, const struct run_request *run, st
         return true;
 
     struct cursor excerpt = excerpt_of(text_cursor(&result->errors));
-    fail(error, "dsh %s could not compose its settings (status %d): %.*s", boot->install.version,
-         result->status, CURSOR_FORMAT(excerpt));
+    /* Typed as dsh advises, it would change the user's real home, which no box sees. */
+    bool advises_plugin = cursor_contains(excerpt, "'dsh plugin ");
+    fail(error, "dsh %s could not compose its settings (status %d): %.*s%s%s", boot->install.version,
+         result->status, CURSOR_FORMAT(excerpt), advises_plugin ? ". In place of dsh plugin, run " : "",
+         advises_plugin ? suggest("--run", "plugin", NULL).text : "");
     run_result_free(result);
     *result = (struct run_result){0};
     boot->takes_bare_profile = true;

@@ -50,13 +50,23 @@ test('a plugin is installed in a box that reaches only the registry, and is kept
   outputOf(await plugin('add', 'tui'));
   assert.deepEqual(bundles(), ['@deepseek-ai/dsh-base', 'tui']);
 
+  // One from the user's disk needs no option, now or later.
+  user.write('work/near/package.json', '{"name": "near", "version": "1.0.0", "dsh": {"bundle": {"patch": "patch.yml"}}}');
+  user.write('work/near/patch.yml', '[]');
+  user.write('work/near/.env', 'A=hunter2');
+  assert.match((await plugin('add', './near')).stderr, /\.env may hold a key/);
+  user.write('work/near/patch.yml', '[] # changed');
+  outputOf(await plugin('add', 'file:near'));
+  assert.match(readFileSync(join(user.fakeHome, '.dsh/profiles/mine/node_modules/near/patch.yml'), 'utf8'), /changed/);
+  assert.match((await plugin('add', '..')).stderr, /may not be shown/);
+
   // From here on the fake home has settings for npm, and they count.
   user.write('.dsh-airlock/.npmrc', `registry=http://localhost:${registry.port}/\n//localhost:${registry.port}/:_authToken=mine\n`);
   const refused = await plugin('add', 'leaky');
   assert.match(refused.stderr, /mine is as it was.*"leaky" points at DeepSeek/s);
   assert.equal(refused.status, 2);
   assert.equal(registry.requests.at(-1).headers.authorization, 'Bearer mine');
-  assert.deepEqual(bundles(), ['@deepseek-ai/dsh-base', 'tui']);
+  assert.deepEqual(bundles(), ['@deepseek-ai/dsh-base', 'tui', 'near']);
 
   const script = `cat '${other}'; mkdir ../other; curl -sS https://docs.example/page; curl -sS -d x http://localhost:${registry.port}/; touch stray; exit 3`;
   const hostile = await plugin('exec', 'sh', '-c', script);
@@ -66,6 +76,7 @@ test('a plugin is installed in a box that reaches only the registry, and is kept
 
   assert.equal(outputOf(await user.launcher([...user.localModel, '--run', 'mine'])), 'drawn by Service\n');
   assert.match((await user.launcher(['--run', 'plugin', '--profile', '../x', 'add', 'tui'])).stderr, /name the profile/);
+  assert.match((await user.launcher([...user.localModel, '--run', 'none'])).stderr, /run \S*dsh-airlock --run plugin/);
 });
 
 test('your AGENTS.md and skills are offered once, and come in without keys', async (t) => {
@@ -84,6 +95,8 @@ test('your AGENTS.md and skills are offered once, and come in without keys', asy
   user.write('.agents/skills/mine/SKILL.md', 'theirs');
   user.write('.dsh-airlock/.agents/skills/mine/SKILL.md', skill('mine'));
   symlinkSync('../../dotfiles/review', join(user.home, '.agents/skills/review'));
+  symlinkSync('../mine/SKILL.md', join(user.home, 'dotfiles/review/more.md'));
+  symlinkSync('SKILL.md', join(user.home, 'dotfiles/review/same.md'));
 
   const terminal = user.start('python3', [TERMINAL, LAUNCHER, ...user.localModel, '--run', 'headless', 'Hello.']);
   const [, number] = await terminal.printed('stdout', /AGENTS\.md, and 2 more.*--import\s+Type (\d+) /s);
@@ -91,6 +104,7 @@ test('your AGENTS.md and skills are offered once, and come in without keys', asy
   const shown = outputOf(await terminal.ended());
   assert.ok(shown.includes(GREETING));
   assert.equal(shown.match(/may hold a key/g).length, 5);
+  assert.deepEqual(shown.match(/\w+\.md(?= is a link)/g), ['more.md']);
   assert.deepEqual(readdirSync(join(user.fakeHome, '.dsh/skills/deploy')), ['SKILL.md']);
   const sent = user.fakes.received().map(({ body }) => body).join();
   for (const text of ['limericks', 'skill called deploy', 'skill called review', 'skill called mine']) assert.ok(sent.includes(text), text);

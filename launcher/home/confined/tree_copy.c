@@ -62,6 +62,15 @@ static bool may_hold_key(struct copying *copying, const char *path)
     return copying->has_found_key;
 }
 
+static bool leads_out(const char *link, const char *tree)
+{
+    char *end = path_resolve(link, NULL, NULL);
+    bool is_outside = !end || !path_is_within(end, tree);
+
+    free(end);
+    return is_outside;
+}
+
 /* Returns whether it was copied. */
 static bool copy_entry(struct copying *copying, const char *path, mode_t mode)
 {
@@ -74,6 +83,8 @@ static bool copy_entry(struct copying *copying, const char *path, mode_t mode)
         tell_user("%s may hold a key, so it was left out", path);
         return false;
     }
+    if (copy->leaves_out_keys && S_ISLNK(mode) && leads_out(path, copy->from))
+        tell_user("%s is a link, and what it leads to was not copied with it", path);
 
     char *target = format_string("%s%s", copy->to, path + strlen(copy->from));
     int folder = path_open_parent(target);
