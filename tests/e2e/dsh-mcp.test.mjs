@@ -44,7 +44,7 @@ test('a stdio server is a command: the rules bind it, it sees no sessions, and i
        spawnSync(line('c'), { shell: true });
      }`,
   );
-  const env = { MODE: "it's $HOME; true", AUTH: { __jsExpr: '`Bearer ${process.env.GITHUB_TOKEN}`' } };
+  const env = { MODE: "it's $HOME; true", 'x-mode': 'odd', AUTH: { __jsExpr: '`Bearer ${process.env.GITHUB_TOKEN}`' } };
   mount(user, server('local', { transport: 'stdio', command: 'node', args: ['server.cjs'], env }), { id: 'starter', name: plugin });
 
   const port = await freePort();
@@ -54,7 +54,7 @@ test('a stdio server is a command: the rules bind it, it sees no sessions, and i
       deletes: [run('fs.unlinkSync("precious.txt")')],
       online: [run('fetch("https://docs.example/page").then((it) => it.status)')],
       sessions: [run('fs.readdirSync(process.env.HOME + "/.dsh/sessions")')],
-      variables: [run('[process.env.MODE, process.env.AUTH === "Bearer " + process.env.GITHUB_TOKEN]')],
+      variables: [run('[process.env.MODE, process.env["x-mode"], process.env.AUTH === "Bearer " + process.env.GITHUB_TOKEN]')],
       serves: [run(`new Promise((done) => require("http").createServer((_, it) => it.end("from the server")).listen(${port}, "127.0.0.1", done).unref())`)],
       called: [shell(`curl -sS http://127.0.0.1:${port}/`)],
     },
@@ -64,7 +64,7 @@ test('a stdio server is a command: the rules bind it, it sees no sessions, and i
   assert.equal(textOf(user, 'precious.txt'), 'kept');
   assert.ok(user.records().some((it) => it.host === 'docs.example' && it.reason === 'offline' && it.source === 'command'));
   assert.match(results.sessions.text, /ENOENT|EPERM/);
-  assert.equal(results.variables.text, "it's $HOME; true,true");
+  assert.equal(results.variables.text, "it's $HOME; true,odd,true");
   if (!ON_SEATBELT) assert.match(results.called.text, /from the server/);
   assert.deepEqual(['a', 'b', 'c'].map((name) => textOf(user, name)), Array(3).fill('hidden\n'));
 });

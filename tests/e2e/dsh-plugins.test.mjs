@@ -100,6 +100,7 @@ test('fetch finds the encoding where a browser does', async (t) => {
     ['application/rss+xml', '<?xml version="1.0" encoding="ISO-8859-1"?>\xe9', 'é'],
     ['text/html; charset=utf-8', '<meta charset=gbk>\xc3\xa9', 'é'],
     ['text/html; charset=none', '<meta charset=nonsense><meta charset=utf-16>\xc3\xa9', 'é'],
+    ['', '<meta charset=gbk>\xd6\xd0', '中'],
     ['text/plain', '<meta charset=gbk>\xc3\xa9', 'é'],
     ['text/plain; charset=latin1', '\xff\xfe\xe5\x65', '日'],
     ['text/html; charset=latin1', '\xef\xbb\xbf\xc3\xa9', 'é'],

@@ -109,8 +109,11 @@ test('an image reaches the model, pasted or read, and a click on a file shows it
   await dsh.getByRole('button', { name: 'page.html', exact: true }).click();
   await dsh.getByRole('dialog').getByText('<b>as text</b>').waitFor();
   await dsh.getByRole('dialog').getByRole('button', { name: 'Close' }).click();
-  const body = JSON.stringify({ path: user.write(join(user.workspace, 'long'), 'x'.repeat(2 ** 20 + 1)) });
-  const shown = await dsh.evaluate(async (body) => (await fetch('/airlock/file', { method: 'POST', body })).json(), body);
+  const post = async (body) => (await fetch('/airlock/file', { method: 'POST', body })).json();
+  const show = (name, content) => dsh.evaluate(post, JSON.stringify({ path: user.write(join(user.workspace, name), content) }));
+  assert.ok((await show('photo.png', Buffer.alloc(2 ** 20 + 1))).image);
+  assert.match((await show('huge.png', Buffer.alloc(2 ** 24 + 1))).remark, /outside the box/);
+  const shown = await show('long', 'x'.repeat(2 ** 20 + 1));
   assert.deepEqual([shown.text.length, shown.remark], [2 ** 20, 'Only the first MiB is shown.']);
 
   await dsh.locator('textarea').first().evaluate((box, base64) => {

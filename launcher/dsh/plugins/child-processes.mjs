@@ -37,6 +37,8 @@ function commandFor(argv, variables) {
   const assignments = Object.entries(variables)
     .filter(([name, value]) => value !== undefined && value !== process.env[name])
     .map(([name, value]) => `${shellWord(name)}=${shellValue(`${value}`)}`);
+  // The shell takes only a name of its own kind, and would run any other as a program.
+  if (assignments.some((it) => !/^[a-z_]\w*=/i.test(it))) assignments.unshift('env');
   return asCommand(runner, ['bash', '-c', [...assignments, ...argv.map(shellWord)].join(' ')]);
 }
 

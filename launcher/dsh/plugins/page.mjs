@@ -1,7 +1,7 @@
 // A dsh plugin that makes up for what dsh's page lacks in its frame: storage that lasts, files that open, and
 // preferences that can be changed. The scripts that it adds to the page are the *.js files beside it.
 import { readFileSync, renameSync, writeFileSync } from 'node:fs';
-import { open, readdir, stat } from 'node:fs/promises';
+import { open, readFile, readdir, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { json } from 'node:stream/consumers';
 
@@ -11,7 +11,8 @@ export const inject = ['llm', 'loader', 'settings', 'webServer'];
 const SCRIPTS = ['links.js', 'page-storage.js', 'page-files.js'];
 // These last until the run ends. They change only what the page shows, and what a new chat starts with.
 const PREFERENCES = ['ui-theme', 'locale', 'ui-conversation', 'agent-default-model', 'agent-presets'];
-const SHOWN_LIMIT = 1024 * 1024;
+const TEXT_LIMIT = 1 << 20;
+const IMAGE_LIMIT = 16 << 20;
 const NO_PTC = "dsh-airlock turns this mode off: it runs the model's code inside dsh, beside your sessions.";
 
 /** @param {string} name */
@@ -50,14 +51,14 @@ async function showFile({ path }) {
   if (status.isDirectory()) return { text: (await readdir(path)).join('\n') };
   if (!status.isFile()) throw new Error('It is not a regular file.');
 
-  const file = await open(path);
-  const { buffer, bytesRead } = await file.read({ buffer: Buffer.alloc(SHOWN_LIMIT) }).finally(() => file.close());
-  const bytes = buffer.subarray(0, bytesRead);
-  const isCut = status.size > SHOWN_LIMIT;
   const image = /\.(png|jpe?g|gif|webp)$/i.exec(path)?.[1];
-  if (image && !isCut) return { image: `data:image/${image};base64,${bytes.toString('base64')}` };
+  if (image && status.size <= IMAGE_LIMIT) return { image: `data:image/${image};base64,${await readFile(path, 'base64')}` };
+
+  const file = await open(path);
+  const { buffer, bytesRead } = await file.read({ buffer: Buffer.alloc(TEXT_LIMIT) }).finally(() => file.close());
+  const bytes = buffer.subarray(0, bytesRead);
   if (bytes.includes(0)) throw new Error('It cannot be shown here. Open it outside the box.');
-  return { text: bytes.toString(), remark: isCut ? 'Only the first MiB is shown.' : undefined };
+  return { text: bytes.toString(), remark: status.size > TEXT_LIMIT ? 'Only the first MiB is shown.' : undefined };
 }
 
 /**

@@ -12,7 +12,7 @@ const DECLARATION = /<!--[^]*?(?:-->|$)|<(?:meta\s[^<>]*?charset|\?xml\s[^<>]*?e
  */
 function decoderOf(body, type) {
   const head = body.toString('latin1', 0, HEAD_LIMIT);
-  const declared = /html|xml/i.test(type) ? [...head.matchAll(DECLARATION)] : [];
+  const declared = /html|xml|^$/i.test(type) ? [...head.matchAll(DECLARATION)] : [];
   const names = [
     head.startsWith('\xef\xbb\xbf') ? 'utf-8' : { '\xff\xfe': 'utf-16le', '\xfe\xff': 'utf-16be' }[head.slice(0, 2)],
     /charset=["']?([\w-]+)/i.exec(type)?.[1],
