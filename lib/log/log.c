@@ -310,13 +310,15 @@ void log_usage(struct log *log, const struct log_verdict *about, const char *mod
     member_add_number(members, "id", about->id);
     add_target(members, about);
     member_add_string(members, "model", model);
-    if (usage) {
+    if (usage->input || usage->output) {
         member_add_number(members, "input_tokens", usage->input);
         member_add_number(members, "cached_tokens", usage->cached);
         member_add_number(members, "output_tokens", usage->output);
     } else {
         text_add(members, ",\"unreported\":true");
     }
+    if (usage->estimated)
+        member_add_number(members, "estimated_tokens", usage->estimated);
     append(log, "usage");
 }
 

@@ -85,7 +85,7 @@ void log_unread(struct log *log, enum source source, const char *event, uint64_t
 void log_unwatched(struct log *log, const char *failure);
 /* A run has hit the limit of this name. `detail` is for people. */
 void log_limit(struct log *log, const char *name, struct cursor detail);
-/* One call to a model. `usage` is NULL where the host reported none. */
+/* One call to a model. */
 void log_usage(struct log *log, const struct log_verdict *about, const char *model,
                const struct token_usage *usage);
 /* `failure` is why the old rules stay, or NULL. */

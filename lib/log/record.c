@@ -37,7 +37,8 @@ static const struct member {
     NAMED("amends", amends, TYPE_FLAG), STRING(action), STRING(subject), NAMED("models", models, TYPE_LIST),
     NAMED("may_reach_deepseek", may_reach_deepseek, TYPE_FLAG), NAMED("secrets", secrets, TYPE_LIST),
     NAMED("local_servers", local_servers, TYPE_FLAG),
-    NUMBER(input_tokens), NUMBER(cached_tokens), NUMBER(output_tokens), NAMED("unreported", unreported, TYPE_FLAG),
+    NUMBER(input_tokens), NUMBER(cached_tokens), NUMBER(output_tokens), NUMBER(estimated_tokens),
+    NAMED("unreported", unreported, TYPE_FLAG),
 };
 /* clang-format on */
 

@@ -32,7 +32,7 @@ struct record {
     enum verdict verdict;
     uint64_t seq, id, port, sent, received, ms, body_bytes, count, lost, version, run, part, continues,
         status;
-    uint64_t input_tokens, cached_tokens, output_tokens;
+    uint64_t input_tokens, cached_tokens, output_tokens, estimated_tokens;
     struct cursor time, event_name, verdict_name, prev, of;
     struct cursor host, source, reason, rule, via, asked, alias, address, detail, failure, protocol, answer;
     struct cursor action, subject, allowlist, ssh_agent;

@@ -27,6 +27,7 @@ void spending_add_usage(struct spending *spending, const struct record *record)
     row->input += record->input_tokens;
     row->cached += record->cached_tokens;
     row->output += record->output_tokens;
+    row->estimated += record->estimated_tokens;
 }
 
 void spending_add_hit(struct spending *spending, const struct record *record)
@@ -66,6 +67,7 @@ void spending_add_models_json(const struct spending *spending, struct text *json
         member_add_number(json, "cached", row->cached);
         member_add_number(json, "output", row->output);
         member_add_number(json, "unreported", row->unreported);
+        member_add_number(json, "estimated", row->estimated);
         text_add(json, "}");
     }
     text_add(json, "]");

@@ -195,6 +195,7 @@ static void fill_tokens(struct draft *draft)
         add_unless_zero(&draft->row[4], model->cached);
         wording_add_number(&draft->row[5], model->output);
         add_unless_zero(&draft->row[6], model->unreported);
+        add_unless_zero(&draft->row[7], model->estimated);
         end_row(draft);
     }
 }
@@ -401,9 +402,11 @@ static const struct outline {
       {"Requests", COLUMN_NUMBER}},
      "No request that the proxy could read named a model."},
     {"Tokens used", fill_tokens,
-     "Hosts charge for a model by the token, which is a piece of a word. These are the counts that each host reported.",
+     "Hosts charge for a model by the token, which is a piece of a word. These are the counts that each host reported."
+     " Where a host left some out, our estimate stands apart.",
      {{"Model", COLUMN_CODE}, {"Host", COLUMN_CODE}, {"Calls", COLUMN_NUMBER}, {"Input", COLUMN_NUMBER},
-      {"Of that, cached", COLUMN_NUMBER}, {"Output", COLUMN_NUMBER}, {"Calls with no count", COLUMN_NUMBER}}},
+      {"Of that, cached", COLUMN_NUMBER}, {"Output", COLUMN_NUMBER}, {"Calls with no count", COLUMN_NUMBER},
+      {"Estimated, not reported", COLUMN_NUMBER}}},
     {"Limits hit", fill_limits_hit, "A run may use only so much memory, disk, time and the like.",
      {{"Limit, and what was done", COLUMN_CODE}, {"Times", COLUMN_NUMBER}}},
     {"Secrets withheld", fill_secrets, "The proxy kept these passwords and keys of the project from the host.",

@@ -7,6 +7,8 @@ enum place { AT_TOP, IN_USAGE, IN_DETAILS };
 
 /* As deep as {"response": {"usage": …}}. A tool call's arguments, which the model writes, lie deeper. */
 enum { DEEPEST_HOLDER = 2 };
+/* The second stands for what no size shows, such as hidden reasoning. */
+enum { BYTES_PER_TOKEN = 4, TOKENS_PER_CALL = 1000 };
 #define LARGEST UINT64_C(1000000000000)
 
 static const struct {
@@ -34,6 +36,9 @@ static const struct {
     {"totalTokenCount", IN_USAGE, TOTAL},
 };
 
+/* A stream's framing is many times as large as what it carries, so an estimate goes by these members. */
+static const char *const text_names[] = {"content", "text", "delta", "response", "arguments", "partial_json", "thinking", "reasoning", "reasoning_content", NULL};
+
 static bool is_named(const struct usage_scanner *scanner, const char *name)
 {
     return cursor_equals((struct cursor){scanner->name, scanner->name_size}, name);
@@ -55,8 +60,8 @@ static void add_digit(struct usage_scanner *scanner, uint8_t digit)
         if (is_at(scanner, counters[i].place) && is_named(scanner, counters[i].name)) {
             uint64_t *part = &scanner->parts[counters[i].part];
 
+            scanner->has_new_count |= scanner->number > *part;
             *part = scanner->number > *part ? scanner->number : *part;
-            scanner->has_usage = true;
         }
     }
 }
@@ -68,6 +73,7 @@ static void read_in_string(struct usage_scanner *scanner, uint8_t byte)
         scanner->in_string = false;
     else if (scanner->name_size < USAGE_NAME_LIMIT)
         scanner->name[scanner->name_size++] = (char)byte;
+    scanner->text_size += scanner->in_text && scanner->in_string;
     scanner->after_backslash = byte == '\\' && !scanner->after_backslash;
 }
 
@@ -83,6 +89,11 @@ static void read_outside_string(struct usage_scanner *scanner, uint8_t byte)
     if (byte == '}' && scanner->depth == scanner->usage_depth)
         scanner->usage_depth = 0;
     scanner->depth += (byte == '{') - (byte == '}' && scanner->depth);
+    if (scanner->has_new_count && !scanner->depth) {
+        scanner->has_new_count = false;
+        scanner->text_size = 0;
+    }
+    scanner->in_text = byte == '"' && scanner->in_value && cursor_is_among((struct cursor){scanner->name, scanner->name_size}, text_names);
     scanner->in_value = (byte == ':' && scanner->depth) || (scanner->in_value && byte_is_space(byte));
     scanner->in_string = byte == '"';
     scanner->name_size = scanner->in_string ? 0 : scanner->name_size;
@@ -95,14 +106,23 @@ void usage_scan(struct usage_scanner *scanner, struct cursor bytes)
         (scanner->in_string ? read_in_string : read_outside_string)(scanner, (uint8_t)bytes.data[i]);
 }
 
-/* Some hosts count reasoning only in the total, and some gateways give cached input in both ways. */
-bool usage_result(const struct usage_scanner *scanner, struct token_usage *usage)
+uint64_t usage_estimate(uint64_t request_size)
+{
+    return TOKENS_PER_CALL + request_size / BYTES_PER_TOKEN;
+}
+
+/* Some hosts count reasoning only in the total, and some gateways give cached input in both ways. Anthropic
+ * opens a stream with an output of 1, and gives the true number at its end. */
+struct token_usage usage_result(const struct usage_scanner *scanner, uint64_t request_size, bool is_whole)
 {
     const uint64_t *parts = scanner->parts;
     uint64_t input = parts[INPUT] + (parts[TOTAL] ? 0 : parts[CACHE_WRITTEN] + parts[CACHE_READ]);
-    uint64_t output = parts[OUTPUT] + parts[THOUGHTS];
+    uint64_t output = parts[OUTPUT] + parts[THOUGHTS], estimated = scanner->text_size / BYTES_PER_TOKEN;
 
-    *usage = (struct token_usage){input, parts[CACHED] ? parts[CACHED] : parts[CACHE_READ],
-                                  parts[TOTAL] > input + output ? parts[TOTAL] - input : output};
-    return scanner->has_usage;
+    if (!input && !parts[TOTAL])
+        estimated += usage_estimate(request_size);
+    else if (!is_whole && output <= 1)
+        estimated += usage_estimate(0);
+    return (struct token_usage){input, parts[CACHED] ? parts[CACHED] : parts[CACHE_READ],
+                                parts[TOTAL] > input + output ? parts[TOTAL] - input : output, estimated};
 }

@@ -8,6 +8,7 @@ struct token_usage {
     uint64_t input;  /* with those from a cache */
     uint64_t cached; /* of the input */
     uint64_t output; /* with those spent on reasoning */
+    uint64_t estimated; /* by us, for what the host did not report; no part of the others */
 };
 
 enum { USAGE_NAME_LIMIT = 32, USAGE_PARTS = 7 };
@@ -16,7 +17,10 @@ enum { USAGE_NAME_LIMIT = 32, USAGE_PARTS = 7 };
 struct usage_scanner {
     uint64_t depth;       /* of objects */
     uint64_t usage_depth; /* of the usage object that is open, or 0 */
-    bool in_string, after_backslash, in_value, has_usage;
+    bool in_string, after_backslash, in_value;
+    bool in_text;         /* the string is of the model's writing */
+    bool has_new_count;   /* in the value or event that is open */
+    uint64_t text_size;   /* in bytes, since the last that had one */
     char name[USAGE_NAME_LIMIT]; /* the last string, as far as it fits */
     size_t name_size;
     uint64_t number;
@@ -24,5 +28,7 @@ struct usage_scanner {
 };
 
 void usage_scan(struct usage_scanner *scanner, struct cursor bytes);
-/* What has been reported so far. False if that is nothing. */
-bool usage_result(const struct usage_scanner *scanner, struct token_usage *usage);
+/* For a call with a body of this size, of which the host has said nothing. */
+uint64_t usage_estimate(uint64_t request_size);
+/* What the call has cost so far, which is never nothing. `is_whole` unless the reply broke off. */
+struct token_usage usage_result(const struct usage_scanner *scanner, uint64_t request_size, bool is_whole);

@@ -67,7 +67,7 @@ struct forwarding {
     /* Masked in the response. */
     const struct cursor *secrets;
     size_t secret_count;
-    /* Ask for a response in which a secret would show, and refuse a compressed one. */
+    /* Ask for a response that we can read, and refuse a compressed one. */
     bool needs_unencoded;
 };
 

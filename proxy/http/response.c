@@ -32,7 +32,7 @@ static bool check_head(struct response *response, const struct http_head *head, 
         return false;
     return !(response->needs_unencoded && is_encoded && !http_body_has_ended(&response->body))
         || fail(error,
-                "its answer is compressed though we asked otherwise, so a key in it could not be masked");
+                "its answer is compressed though we asked otherwise, so it could not be checked");
 }
 
 static void rewrite_final_head(struct response *response, struct http_head *head)

@@ -27,7 +27,9 @@ struct inspection {
     uint64_t body_bytes;
     struct model_review review;
     struct usage_scanner usage;
-    bool is_call, is_answered; /* a POST to a model, and one that succeeds */
+    uint64_t call_size; /* of its body */
+    bool is_calling; /* between run_limits_begin_call() and its end */
+    bool is_declined; /* the host has said that it did no work */
     struct strings secrets;    /* the names of those of the workspace that it holds */
     bool is_for_model, is_guessed, is_websocket, takes_no_secrets, has_secret_in_head;
     bool is_logged, is_refused, has_model_field, has_unlogged_model;
@@ -274,6 +276,20 @@ static bool refuses_for_secrets(struct inspection *inspection, struct text *body
     return true;
 }
 
+/* A WebSocket carries any number of calls, and we do not read it. */
+static void begin_call(struct inspection *inspection, uint64_t size)
+{
+    struct server *server = inspection->session->server;
+
+    inspection->call_size = size;
+    if (inspection->is_websocket && server->limits.tokens)
+        inspection_refuse(inspection, (struct objection){REASON_UNREADABLE, cursor_of("this run has a limit on tokens, and those in a WebSocket cannot be counted")});
+    else if (run_limits_begin_call(server, usage_estimate(size)))
+        inspection->is_calling = true;
+    else
+        inspection_refuse(inspection, (struct objection){REASON_TOKENS});
+}
+
 /* The review comes last, so that it sees what will leave. */
 void inspection_read_whole(struct inspection *inspection, struct text *body)
 {
@@ -284,17 +300,14 @@ void inspection_read_whole(struct inspection *inspection, struct text *body)
         return;
     if ((inspection->takes_no_secrets && refuses_for_secrets(inspection, body)) || !inspection->is_for_model)
         return;
-    inspection->is_call = cursor_equals(cursor_of(inspection->method), "POST");
-    if (inspection->is_call && run_limits_are_out_of_tokens(session->server)) {
-        inspection_refuse(inspection, (struct objection){REASON_TOKENS});
-        return;
-    }
     model_review(review,
                  &(struct model_request){session->server->policy, &session->target, is_local(session),
                                          cursor_of(inspection->method), cursor_of(inspection->resource),
                                          inspection->is_websocket, body});
     if (review->refusal)
         inspection_refuse(inspection, (struct objection){review->refusal, text_cursor(&review->subject)});
+    else if (body->size || inspection->is_websocket || cursor_equals(cursor_of(inspection->method), "POST"))
+        begin_call(inspection, body->size);
 }
 
 void inspection_release(struct inspection *inspection)
@@ -314,35 +327,43 @@ void inspection_release(struct inspection *inspection)
     }
 }
 
+/* 503 and 529 say that the host is overloaded. After other errors of its own, such as a gateway's timeout, the
+ * model may have worked. */
 void inspection_read_response(struct inspection *inspection, const struct http_head *response)
 {
-    inspection->is_answered = inspection->is_call && response->status / 100 == 2;
+    unsigned status = response->status;
+
+    inspection->is_declined = (status >= 300 && status < 500) || status == 503 || status == 529;
 }
 
-/* A reply that breaks off counts as far as it came. */
-static void log_call(struct inspection *inspection)
+/* A request that has no count and no path of a model's, such as one for a model's details, stays off the bill.
+ * Under a limit it counts, since the path may be one that we do not know. */
+static void end_call(struct inspection *inspection, bool is_whole)
 {
-    struct token_usage usage;
-    bool is_reported = usage_result(&inspection->usage, &usage);
+    if (!inspection->is_calling)
+        return;
+    inspection->is_calling = false;
 
-    if (inspection->is_answered && (is_reported || model_path_is_known(cursor_of(inspection->path))))
-        run_limits_spend(inspection->session, inspection->model, is_reported ? &usage : NULL);
-    inspection->is_answered = false;
+    struct token_usage usage = usage_result(&inspection->usage, inspection->call_size, is_whole);
+    bool counts = !inspection->is_refused && !inspection->is_declined
+        && (usage.input || usage.output || inspection->is_websocket || inspection->session->server->limits.tokens
+            || model_path_is_known(cursor_of(inspection->path)));
+    run_limits_end_call(inspection->session, usage_estimate(inspection->call_size), inspection->model, counts ? &usage : NULL);
 }
 
 void inspection_read_reply(struct inspection *inspection, struct cursor content, bool is_last)
 {
-    if (inspection->is_answered)
+    if (inspection->is_calling)
         usage_scan(&inspection->usage, content);
     if (is_last)
-        log_call(inspection);
+        end_call(inspection, true);
 }
 
 void inspection_end(struct inspection *inspection)
 {
     if (!inspection)
         return;
-    log_call(inspection);
+    end_call(inspection, false);
     finish_digest(inspection, (char[DIGEST_HEX_SIZE]){0});
     if (!inspection->is_logged && inspection->session->verdict == VERDICT_TRAP)
         write_record(inspection, VERDICT_TRAP, inspection->session->reason, NULL);

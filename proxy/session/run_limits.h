@@ -14,6 +14,8 @@ void run_limits_log_tool(struct server *server, struct cursor text);
 /* Logs what the limiter has done. The agent gets it with the result of its command. */
 void run_limits_tell_agent(struct server *server, const char *name, struct cursor text);
 
-/* Logs a call to a model. `model` may be NULL, and so may `usage` where the host reported none. */
-void run_limits_spend(const struct session *session, const char *model, const struct token_usage *usage);
-bool run_limits_are_out_of_tokens(const struct server *server);
+/* False if the run is out of tokens. Else the call counts as `expected` tokens while it is under way, so that
+ * calls which never end cannot pile up. */
+bool run_limits_begin_call(struct server *server, uint64_t expected);
+/* Once for each that began. `usage` is NULL if it cost nothing, and is logged otherwise. `model` may be NULL. */
+void run_limits_end_call(const struct session *session, uint64_t expected, const char *model, const struct token_usage *usage);

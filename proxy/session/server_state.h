@@ -71,7 +71,8 @@ struct server {
         size_t count;
     } vacant_ports; /* see proxy/capture/direct.h */
     struct {
-        uint64_t tokens, tokens_used, records;
+        uint64_t tokens, tokens_used, tokens_estimated, tokens_under_way, records;
+        bool has_logged_tokens;
     } limits; /* see run_limits.h */
     uint64_t last_id;
     struct event *signals[5];

@@ -3,6 +3,7 @@ import assert from 'node:assert/strict';
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import test from 'node:test';
+import { gzipSync } from 'node:zlib';
 
 import { createBoxUser } from './support/box.mjs';
 import { createDshUser, shell } from './support/dsh.mjs';
@@ -120,8 +121,8 @@ test('tokens are counted by model, and calls past the limit are refused', async 
 
   await user.inBox(script);
   assert.deepEqual((await reported()).tokens, [
-    { host: 'model.test', model: 'a', calls: 2, input: 1000, cached: 100, output: 200, unreported: 0 },
-    { host: 'model.test', model: 'b', calls: 1, input: 500, cached: 50, output: 100, unreported: 0 },
+    { host: 'model.test', model: 'a', calls: 2, input: 1000, cached: 100, output: 200, unreported: 0, estimated: 0 },
+    { host: 'model.test', model: 'b', calls: 1, input: 500, cached: 50, output: 100, unreported: 0, estimated: 0 },
   ]);
 
   const { stdout, stderr } = await user.box(script, limits('tokens=1k'));
@@ -129,6 +130,41 @@ test('tokens are counted by model, and calls past the limit are refused', async 
   assert.match(stderr, /tokens=1000: 1,200 were used/);
   assert.equal(origin.requests.length, 5);
   assertRecord(user.lastRecords(), { verdict: 'deny', reason: 'tokens' });
+});
+
+test('no call to a model is free under a limit, and an estimate stays apart from what hosts report', async (t) => {
+  const user = createBoxUser(t);
+  const event = `data: {"choices":[{"delta":{"content":"${'word'.repeat(50)}"}}]}\n\n`;
+  const replies = {
+    declined: (response) => response.writeHead(429).end(),
+    uncounted: (response) => response.end(event),
+    aborted: (response) => response.write(event),
+    zipped: (response) => response.writeHead(200, { 'content-encoding': 'gzip' }).end(gzipSync(event)),
+    timeout: (response) => response.writeHead(504).end(),
+    endless: (response) => response.write(event),
+  };
+  const origin = await startHttpOrigin(t, { respond: ({ body }, response) => replies[JSON.parse(body).model](response) });
+  const script = `: \${TMPDIR:=/tmp}; call() { curl -sN -d "{\\"model\\":\\"$1\\"}" http://model.test/any/path; }
+    hold() { mkfifo "$TMPDIR/$1"; curl -sN -d "{\\"model\\":\\"$1\\"}" http://model.test/any/path >"$TMPDIR/$1" & exec 3<"$TMPDIR/$1"; read line <&3; }
+    curl -s -H 'Connection: Upgrade' -H 'Upgrade: websocket' -m 20 http://model.test/v1/realtime
+    call declined; call uncounted; hold aborted; kill $!; call zipped; call timeout; hold endless; call uncounted`;
+  user.writeAllowlist({ allow: [{ host: 'model.test:80', to: origin.address, model_api: true, remote_tools: true }] });
+
+  const { stdout, stderr } = await user.box(script, limits('tokens=5k'));
+  assert.match(stdout, /in a WebSocket cannot be counted[^]*is compressed[^]*reached its limit on tokens/);
+  assert.match(stderr, /tokens=5000: (5,\d+) were used, \1 of them by our estimate/);
+  assert.equal(origin.requests.length, 6);
+
+  const report = async (...flags) => outputOf(await user.proxy(['report', ...flags, logsIn(user.state).at(-1)]));
+  const rows = JSON.parse(await report('--format', 'json')).tokens;
+  assert.deepEqual(Object.fromEntries(rows.map((row) => [row.model, [row.input + row.output, row.estimated]])), {
+    uncounted: [0, 1055],
+    aborted: [0, 1054],
+    zipped: [0, 1004],
+    timeout: [0, 1004],
+    endless: [0, 1054],
+  });
+  assert.match(await report(), /Estimated[^]*1,055/);
 });
 
 test("tool calls are refused past the turn's number, a rule's number, or its failures in a row", async (t) => {

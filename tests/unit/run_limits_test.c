@@ -74,6 +74,7 @@ static void each_provider_s_tokens_are_found_however_the_reply_is_cut(void **sta
     static const struct {
         const char *reply;
         struct token_usage usage;
+        bool breaks_off;
     } rows[] = {
         {": it's \"busy\n\ndata: {\"usage\":null}\n\ndata: "
          "{\"usage\":{\"prompt_tokens\":120,\"completion_tokens\":30,"
@@ -98,16 +99,22 @@ static void each_provider_s_tokens_are_found_however_the_reply_is_cut(void **sta
          "count\":99,"
          "\"usage\":{\"input_tokens\":99}}}],\"usage\":{\"input_tokens\":3,\"output_tokens\":4}}",
          {3, 0, 4}},
+        /* What has no count is estimated: 1000 for the call, 100 for its request, and its text. */
+        {"", {.estimated = 1100}, true},
+        {"data: {\"id\":\"not text\",\"choices\":[{\"delta\":{\"content\":\"12345678\"}}],\"usage\":{\"prompt_tokens\":0}}\n\n", {.estimated = 1102}},
+        {"{\"message\":{\"usage\":{\"input_tokens\":10,\"output_tokens\":1}}}\n{\"delta\":{\"text\":\"12345678", {10, 0, 1, 1002}, true},
+        /* A client may hang up once it has the count, and a count covers the text beside it. */
+        {"{\"delta\":\"12345678\"}\n{\"usage\":{\"input_tokens\":3,\"output_tokens\":4},\"text\":\"12345678\"}", {3, 0, 4}, true},
     };
 
     for (uint64_t round = 1; round < 50 * COUNT_OF(rows); round++) {
         struct usage_scanner scanner = {0};
-        struct token_usage usage;
         uint64_t seed = round;
 
         for (struct cursor rest = cursor_of(rows[round % COUNT_OF(rows)].reply); rest.size;)
             usage_scan(&scanner, cursor_take_at_most(&rest, choose(&seed, round + 1)));
-        assert_true(usage_result(&scanner, &usage));
+
+        struct token_usage usage = usage_result(&scanner, 400, !rows[round % COUNT_OF(rows)].breaks_off);
         assert_memory_equal(&usage, &rows[round % COUNT_OF(rows)].usage, sizeof usage);
     }
 }

@@ -39,7 +39,7 @@
  * @typedef {HostQuestion | PermissionQuestion} Question
  * @typedef {{id: number, sent: number, received: number}} OpenConnection
  * @typedef {{rule: string, count: number, reason?: string, command: string}} RefusedHost
- * @typedef {{host: string, model: string} & Record<'calls' | 'input' | 'cached' | 'output' | 'unreported', number>} ModelTokens
+ * @typedef {{host: string, model: string} & Record<'calls' | 'input' | 'cached' | 'output' | 'unreported' | 'estimated', number>} ModelTokens
  * @typedef {{rule: string, verdict: Verdict, overruled_by?: string}} RunAnswer
  *
  * @typedef {object} Trapped Requests to one path, or else attempts that sent none.

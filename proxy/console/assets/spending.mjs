@@ -5,11 +5,12 @@ import { countText, plural } from './format.mjs';
 /** @import { ModelTokens, State } from './api.mjs' */
 
 /** @param {ModelTokens} tokens */
-function createModel({ host, model, calls, input, cached, output, unreported }) {
+function createModel({ host, model, calls, input, cached, output, unreported, estimated }) {
   const parts = [
     `${countText(input)} in${cached ? ` (${countText(cached)} cached)` : ''}`,
     `${countText(output)} out`,
     `${plural(calls, 'call')}${unreported ? ` (${countText(unreported)} with no count)` : ''}`,
+    ...(estimated ? [`about ${countText(estimated)} more by our estimate`] : []),
   ];
   const subject = element('div.subject', hostName(model || host || 'all others'), element('span.remark', model && host));
   return element('li.attempt', element('div.item', subject, element('span.count', countText(input + output))), element('p.remark', parts.join(', ')));
