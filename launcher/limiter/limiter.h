@@ -1,4 +1,4 @@
-/* The limiter: a child of the launcher, outside every box, that holds a run to its limits. It is a process of
+/* The limiter: a confined process, outside every box, that holds a run to its limits. It is a process of
  * its own because a command can stop the launcher, as Ctrl+Z does. It tells the proxy of each limit that is
  * hit; see proxy/cli/limit_link.h. */
 #pragma once
@@ -12,8 +12,8 @@ struct limiter {
     pid_t launcher, box, broker;
     struct disk_use disk;
     int proxy_link[2];    /* its end and the proxy's; or -1 */
-    struct helper helper; /* its channel is readable once the run is to end, or if it has died */
-    char *group;          /* see `struct meter`; or NULL */
+    struct helper helper; /* the sampler; its channel is readable once the run is to end, or if it has died */
+    bool has_group;       /* see `struct meter` */
 };
 
 /* Before anything runs in the box. `proxy_channel` may be -1. */

@@ -7,6 +7,7 @@
 
 #include "launcher/sandbox/backend.h"
 #include "lib/base/memory.h"
+#include "lib/ipc/message.h"
 
 enum { FREEZE_ROUNDS = 32, LOOKS_REMEMBERED = 256, STOP_PATIENCE_MS = 200 };
 /* A Mac does not tell what a child wrote, so its time on the CPU stands in for that. */
@@ -31,28 +32,15 @@ static void add_member(struct members *members, struct member_process *member)
     table_put(&members->known, key_of(&member->sample.pid), member);
 }
 
-static void take_sample(struct members *members, struct member_process *member,
-                        const struct process_sample *now)
-{
-    uint64_t written = growth(member->sample.written, now->written);
-
-    member->effort += written + growth(member->sample.unseen_ms, now->unseen_ms) * EFFORT_PER_CPU_MS;
-    member->effort -= member->effort / 8;
-    members->written += member->role == MEMBER_COMMAND ? written : 0;
-    member->sample = *now;
-}
-
 static void admit(struct members *members, const struct process_sample *sample, unsigned depth,
                   bool is_in_first)
 {
     struct member_process *member = allocate(sizeof *member);
     enum member_role in_box = is_in_first && members->broker ? MEMBER_DSH : MEMBER_COMMAND;
 
-    *member = (struct member_process){.role = depth <= backend->meter->init_depth ? MEMBER_OURS : in_box,
-                                      .depth = depth,
-                                      .is_in_first = is_in_first,
-                                      .is_new = true};
-    take_sample(members, member, sample);
+    *member =
+        (struct member_process){*sample, .role = depth <= backend->meter->init_depth ? MEMBER_OURS : in_box,
+                                .depth = depth, .is_in_first = is_in_first, .is_new = true};
     add_member(members, member);
 }
 
@@ -108,7 +96,7 @@ static void follow_members(struct members *members)
     for (size_t i = 0; i < count; i++) {
         if (backend->meter->read(earlier[i]->sample.pid, &now) && now.birth == earlier[i]->sample.birth) {
             earlier[i]->is_new = false;
-            take_sample(members, earlier[i], &now);
+            earlier[i]->sample = now;
             add_member(members, earlier[i]);
         } else {
             free(earlier[i]);
@@ -144,6 +132,56 @@ void members_look(struct members *members)
     table_free(&earlier, NULL);
     free(strangers);
     free(pids.items);
+}
+
+static uint64_t figure_in(const cJSON *row, int column)
+{
+    return (uint64_t)cJSON_GetArrayItem(row, column)->valuedouble;
+}
+
+bool members_measure(struct members *members, bool refines)
+{
+    if (!backend->meter->measure)
+        return true;
+
+    cJSON *pids = cJSON_CreateArray(), *inits = cJSON_CreateArray();
+    for (size_t i = 0; i < members->count; i++) {
+        cJSON_AddItemToArray(pids, cJSON_CreateNumber(members->items[i]->sample.pid));
+        if (members->items[i]->depth == backend->meter->init_depth)
+            cJSON_AddItemToArray(inits, cJSON_CreateNumber(members->items[i]->sample.pid));
+    }
+    MESSAGE_SEND(members->sampler, MESSAGE_ASK, with_json("pids", pids), with_json("inits", inits),
+                 with_flag("refines", refines));
+
+    struct message answer = message_receive(members->sampler, SAMPLER_TO_LIMITER);
+    struct member_process **member = members->items;
+    bool has_answered = answer.type == MESSAGE_ANSWER;
+    const cJSON *row;
+    cJSON_ArrayForEach (row, json_member(answer.body, "rows")) {
+        struct process_sample *sample = &(*member++)->sample;
+
+        sample->written = figure_in(row, 0);
+        sample->memory = figure_in(row, 1) ? figure_in(row, 1) : sample->memory;
+        sample->shared = figure_in(row, 2);
+    }
+    members->temp = json_count(answer.body, "temp");
+    members->sampler_cpu_us = json_count(answer.body, "cpu_us");
+    message_free(&answer);
+    return has_answered;
+}
+
+void members_note_writing(struct members *members)
+{
+    for (size_t i = 0; i < members->count; i++) {
+        struct member_process *member = members->items[i];
+        uint64_t written = growth(member->written, member->sample.written);
+
+        member->effort += written + growth(member->unseen_ms, member->sample.unseen_ms) * EFFORT_PER_CPU_MS;
+        member->effort -= member->effort / 8;
+        members->written += member->role == MEMBER_COMMAND ? written : 0;
+        member->written = member->sample.written;
+        member->unseen_ms = member->sample.unseen_ms;
+    }
 }
 
 bool member_is_live_command(const struct member_process *member)

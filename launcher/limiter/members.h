@@ -16,24 +16,32 @@ struct member_process {
     unsigned depth;   /* below the launcher or the broker, when it was first seen */
     bool is_in_first; /* in the box that the launcher built itself */
     bool is_new, is_ended, is_paused, has_joined;
-    uint64_t effort; /* its writing of late, in bytes; the past fades */
+    uint64_t effort;             /* its writing of late, in bytes; the past fades */
+    uint64_t written, unseen_ms; /* as far as `effort` has them */
 };
 
 struct members {
     /* The caller's to set. The rest starts as zero. */
     const struct box_plan *plan;
     pid_t launcher, box, broker; /* `broker` is 0 where there is none */
+    int sampler;                 /* a channel */
 
     struct member_process **items; /* parents before their children */
     size_t count;
     uint64_t cpu_ms;  /* used so far */
     uint64_t written; /* by commands, so far */
+    uint64_t temp;    /* bytes in the temp folders that are in memory */
+    uint64_t sampler_cpu_us;
 
     struct table known; /* by number: a member, or a mark for one that is not */
     unsigned looks;
 };
 
 void members_look(struct members *members);
+/* After a look: has the sampler add what only it can see. False if it has died. */
+MUST_CHECK bool members_measure(struct members *members, bool refines);
+/* After that, once for each rest. */
+void members_note_writing(struct members *members);
 bool member_is_live_command(const struct member_process *member);
 
 /* What is ended as one: a process group. */

@@ -72,6 +72,13 @@ static void end_all_commands(struct watch *watch)
     members_kill(&watch->members, 0);
 }
 
+/* Writers must not get the seconds that an orderly end allows. */
+static void end_run_at_once(struct watch *watch, enum limit limit, const char *outcome)
+{
+    end_run(watch, limit, outcome);
+    end_all_commands(watch);
+}
+
 static uint64_t weigh_memory(const struct member_process *member)
 {
     return member->sample.memory;
@@ -156,7 +163,7 @@ static bool end_writer(struct watch *watch, enum limit limit, struct excess *exc
     end_command(watch, limit, command, why);
     excess->tolerated = UINT64_MAX;
     if (excess == &watch->on_disk)
-        disk_use_measure_now(watch->disk);
+        disk_use_start_walk(watch->disk);
     return true;
 }
 
@@ -166,7 +173,7 @@ static void answer_growth(struct watch *watch, enum limit limit, struct excess *
     bool is_temp = limit == LIMIT_MEMORY;
 
     if (excess->strikes >= STRIKE_LIMIT)
-        end_run(watch, limit, "files went on growing past it, so the run was ended");
+        end_run_at_once(watch, limit, "files went on growing past it, so the run was ended");
     else if (!end_writer(watch, limit, excess,
                          is_temp ? "which wrote the most; delete files in the temp folder to go on"
                                  : "which wrote the most; delete files to go on"))
@@ -177,7 +184,8 @@ static void answer_growth(struct watch *watch, enum limit limit, struct excess *
 
 static bool is_within_memory(const struct watch *watch, uint64_t limit)
 {
-    return watch->temp + sum(watch, MEMBER_DSH, weigh_memory) + sum(watch, MEMBER_COMMAND, weigh_memory)
+    return watch->members.temp + sum(watch, MEMBER_DSH, weigh_memory)
+        + sum(watch, MEMBER_COMMAND, weigh_memory)
         <= limit;
 }
 
@@ -188,51 +196,58 @@ static void check_memory(struct watch *watch)
 
     if (!limit)
         return;
-    if (backend->meter->refine && !is_within_memory(watch, limit - room))
-        for (size_t i = 0; i < watch->members.count; i++)
-            backend->meter->refine(&watch->members.items[i]->sample);
+    if (!is_within_memory(watch, limit - room) && !members_measure(&watch->members, true))
+        return;
 
     /* A file that a command has mapped is in its own memory already. */
-    uint64_t unmapped = left_of(watch->temp, sum(watch, MEMBER_COMMAND, weigh_shared));
+    uint64_t unmapped = left_of(watch->members.temp, sum(watch, MEMBER_COMMAND, weigh_shared));
     uint64_t dsh = sum(watch, MEMBER_DSH, weigh_memory), left = left_of(limit, dsh + unmapped);
     uint64_t excess = left_of(sum(watch, MEMBER_COMMAND, weigh_memory), left > room ? left : room);
     if (dsh > limit - room)
         end_run(watch, LIMIT_MEMORY, "dsh itself needs more, so the run was ended");
-    else if (has_grown_past(&watch->in_memory, watch->temp, limit - room - dsh))
+    else if (has_grown_past(&watch->in_memory, watch->members.temp, limit - room - dsh))
         answer_growth(watch, LIMIT_MEMORY, &watch->in_memory);
     else
         end_greediest(watch, LIMIT_MEMORY, excess, weigh_memory);
 }
 
-static void check_growth(struct watch *watch, uint64_t on_disk)
-{
-    watch->growth = on_disk + watch->temp;
-    if (has_grown_past(&watch->on_disk, watch->growth, limit_of(watch, LIMIT_DISK)))
-        answer_growth(watch, LIMIT_DISK, &watch->on_disk);
-}
-
-/* Another program may be filling the disk, so only a command that writes is ended for that. */
-static void check_disk(struct watch *watch)
+/* Once a writer has been ended, only the walk that began then can say what is tolerated. */
+static void check_growth(struct watch *watch)
 {
     uint64_t limit = limit_of(watch, LIMIT_DISK),
              bound = limit > watch->on_disk.tolerated ? limit : watch->on_disk.tolerated;
 
-    if (limit)
-        check_growth(watch, disk_use_growth(watch->disk, left_of(bound, watch->growth)));
-    if (watch->limits->stated[LIMIT_DISK] != LIMIT_LIFTED
-        && has_grown_past(&watch->in_reserve, disk_use_shortfall(watch->disk), 0))
-        end_writer(watch, LIMIT_DISK, &watch->in_reserve,
-                   "which wrote the most while the disk was almost full");
+    if (!limit || (bound == UINT64_MAX && watch->disk->walks))
+        return;
+    watch->growth = disk_use_growth(watch->disk, left_of(bound, watch->growth)) + watch->members.temp;
+    if (has_grown_past(&watch->on_disk, watch->growth, limit))
+        answer_growth(watch, LIMIT_DISK, &watch->on_disk);
+}
+
+/* Another program may be filling the disk, so at first only a command that writes is ended. But each writer
+ * takes a little, and not all can be seen. So the second half of the reserve is kept from the whole run. */
+static void check_reserve(struct watch *watch)
+{
+    struct disk_space space = disk_use_space(watch->disk);
+
+    if (!has_grown_past(&watch->in_reserve, space.shortfall, 0))
+        return;
+    if (space.is_half_spent && space.shortfall > SLACK)
+        end_run_at_once(watch, LIMIT_DISK,
+                        "the disk was almost full and went on filling, so the run was ended");
+    else if (end_writer(watch, LIMIT_DISK, &watch->in_reserve,
+                        "which wrote the most while the disk was almost full"))
+        watch->in_reserve.tolerated = disk_use_space(watch->disk).shortfall + SLACK;
 }
 
 /* Changes when a terminal or a file takes output. */
-static uint64_t mark_output(void)
+static uint64_t mark_output(const struct watch *watch)
 {
     uint64_t mark = 0;
     struct stat status;
 
     for (int fd = STDOUT_FILENO; fd <= STDERR_FILENO; fd++)
-        if (fstat(fd, &status) == 0 && (isatty(fd) || !S_ISCHR(status.st_mode)))
+        if (fstat(fd, &status) == 0 && (watch->is_terminal[fd] || !S_ISCHR(status.st_mode)))
             mark +=
                 (uint64_t)status.st_mtim.tv_sec + (uint64_t)status.st_mtim.tv_nsec + (uint64_t)status.st_size;
     return mark;
@@ -241,7 +256,7 @@ static uint64_t mark_output(void)
 static void note_use(struct watch *watch, uint64_t now)
 {
     uint64_t used_us = (watch->members.cpu_ms - watch->cpu_ms) * 1000, passed_ms = now - watch->looked_ms;
-    uint64_t output_mark = limit_of(watch, LIMIT_IDLE) ? mark_output() : 0;
+    uint64_t output_mark = limit_of(watch, LIMIT_IDLE) ? mark_output(watch) : 0;
 
     watch->cpu_debt = left_of(watch->cpu_debt + used_us, passed_ms * limit_of(watch, LIMIT_CPUS));
     watch->cpu_stir = left_of(watch->cpu_stir + used_us, passed_ms * IDLE_CPUS);
@@ -268,17 +283,6 @@ static void check_clocks(struct watch *watch, uint64_t now)
         end_run(watch, LIMIT_IDLE, "nothing happened for that long, so the run was ended");
 }
 
-static void measure_temp(struct watch *watch)
-{
-    struct pids inits = {0};
-
-    for (size_t i = 0; i < watch->members.count; i++)
-        if (watch->members.items[i]->depth == backend->meter->init_depth)
-            pids_add(&inits, watch->members.items[i]->sample.pid);
-    watch->temp = backend->meter->measure_temp(&inits);
-    free(inits.items);
-}
-
 static void note_group_kills(struct watch *watch)
 {
     uint64_t kills = watch->group ? backend->meter->count_group_kills(watch->group) : 0;
@@ -289,10 +293,8 @@ static void note_group_kills(struct watch *watch)
 }
 
 /* Joining takes the kernel milliseconds, so a box does not wait for it. Children stay in their parent's. */
-static void fill_group(struct watch *watch, bool is_first)
+static void fill_group(struct watch *watch)
 {
-    if (is_first && backend->meter->open_group)
-        watch->group = backend->meter->open_group(watch->limits);
     for (size_t i = 0; watch->group && i < watch->members.count; i++) {
         struct member_process *member = watch->members.items[i];
 
@@ -305,22 +307,25 @@ static void fill_group(struct watch *watch, bool is_first)
 void watch_begin(struct watch *watch)
 {
     watch->began_ms = watch->looked_ms = watch->active_ms = clock_ms();
+    for (int fd = STDOUT_FILENO; limit_of(watch, LIMIT_IDLE) && fd <= STDERR_FILENO; fd++)
+        watch->is_terminal[fd] = isatty(fd);
 }
 
-void watch_look(struct watch *watch)
+bool watch_look(struct watch *watch)
 {
-    bool is_first = !watch->members.looks;
-
     members_look(&watch->members);
+    if (!members_measure(&watch->members, false))
+        return false;
+    members_note_writing(&watch->members);
     note_use(watch, clock_ms());
-    if (backend->meter->measure_temp)
-        measure_temp(watch);
+    check_reserve(watch);
     check_processes(watch);
     check_memory(watch);
-    check_disk(watch);
+    check_growth(watch);
     check_clocks(watch, watch->looked_ms);
-    fill_group(watch, is_first);
+    fill_group(watch);
     note_group_kills(watch);
+    return true;
 }
 
 uint64_t watch_pause_ms(struct watch *watch)

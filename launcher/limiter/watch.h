@@ -17,19 +17,22 @@ struct watch {
     const struct limits *limits;
     struct disk_use *disk;
     int launcher, proxy; /* channels; the second may be -1 */
+    char *group;         /* see `struct meter`; or NULL */
 
     uint64_t began_ms, looked_ms, active_ms, alarm_ms;
     uint64_t cpu_ms, written, output_mark; /* at the last look */
-    uint64_t temp, growth;                 /* bytes, likewise */
+    uint64_t growth;                       /* bytes, likewise */
     uint64_t cpu_debt, cpu_stir;           /* µs beyond the limit, and beyond what an idle run uses */
     struct excess in_memory, on_disk, in_reserve;
     bool has_slowed;
-    char *group; /* see `struct meter`; or NULL */
+    bool is_terminal[3]; /* each standard stream */
     uint64_t group_kills;
 };
 
+/* Before the confinement. */
 void watch_begin(struct watch *watch);
-void watch_look(struct watch *watch);
+/* False if the sampler has died. */
+MUST_CHECK bool watch_look(struct watch *watch);
 /* For how long the commands must now stand still. */
 uint64_t watch_pause_ms(struct watch *watch);
 /* Once its channel is readable. */

@@ -132,7 +132,12 @@ static const struct rule {
     {LIMITER_TO_PROXY, MESSAGE_LIMIT, "name text"},
     {PROXY_TO_LIMITER, MESSAGE_ACTIVE, ""},
     {LIMITER_TO_LAUNCHER, MESSAGE_ALARM, ""},
-    {LIMITER_TO_LAUNCHER, MESSAGE_ENDED, "[group]"},
+    {LIMITER_TO_LAUNCHER, MESSAGE_ENDED, "has_group:flag"},
+    {LIMITER_TO_LAUNCHER, MESSAGE_ERROR, "text"},
+    {LIMITER_TO_SAMPLER, MESSAGE_ASK, "pids:json inits:json refines:flag"},
+    {LIMITER_TO_SAMPLER, MESSAGE_ERROR, "text"},
+    {SAMPLER_TO_LIMITER, MESSAGE_ANSWER, "rows:json temp:count cpu_us:count"},
+    {LIMITER_TO_SIZE_READER, MESSAGE_ASK, ""},
     {SIZE_READER_TO_LIMITER, MESSAGE_SIZE, "bytes:count"},
     {SIZE_READER_TO_LIMITER, MESSAGE_ERROR, "text"},
 

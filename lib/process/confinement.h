@@ -17,7 +17,8 @@ struct confinement {
     bool walks_folders; /* it may list any folder, make folders where it writes, and change modes */
     bool follows_paths; /* it may pass through any folder, as launcher/os/path.h does; on Linux all may */
     bool moves_files; /* to another folder. Landlock allows that from Linux 5.19 on, and is left out before */
-    const char *program; /* the one that it may start, which is then confined alike; or NULL */
+    bool watches_processes; /* it may list processes, read what anyone may of them, and signal the user's */
+    const char *program;    /* the one that it may start, which is then confined alike; or NULL */
 };
 
 /* For this process, and for good. In confinement_linux.c and confinement_macos.c. */

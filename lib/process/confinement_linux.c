@@ -11,6 +11,7 @@
 #include <sys/resource.h>
 #include <sys/socket.h>
 
+#include "lib/base/file.h"
 #include "lib/base/profile.h"
 #include "lib/process/landlock.h"
 
@@ -19,6 +20,7 @@
 enum {
     READING = ACCESS_READ | ACCESS_LIST,
     WRITING = READING | ACCESS_WRITE | ACCESS_TRUNCATE | ACCESS_CREATE | ACCESS_DELETE | ACCESS_REFER,
+    MOUNTS_LIMIT = 16 << 20,
 };
 
 /* Adds the words under the keywords PREFIX, PREFIX-network and so on, as far as they apply. */
@@ -33,6 +35,8 @@ static void add_words(const struct confinement *confinement, const char *prefix,
         strings_printf(&keywords, "%s-network", prefix);
     if (confinement->walks_folders)
         strings_printf(&keywords, "%s-walk", prefix);
+    if (confinement->watches_processes)
+        strings_printf(&keywords, "%s-watch", prefix);
     if (confinement->program)
         strings_printf(&keywords, "%s-program", prefix);
 #ifdef AIRLOCK_SANITIZE
@@ -50,6 +54,19 @@ static void grant_and_hold(struct landlock *landlock, const struct strings *path
         landlock_grant_fd(landlock, open(paths->items[i], O_PATH | O_CLOEXEC), access);
 }
 
+/* Then a process under Landlock sees no other. */
+static bool proc_hides_processes(void)
+{
+    struct text mounts = {0};
+    bool hides = false;
+
+    BEST_EFFORT(file_read("/proc/self/mounts", MOUNTS_LIMIT, &mounts, NULL));
+    for (struct cursor rest = text_cursor(&mounts), line; cursor_take_item(&rest, '\n', &line);)
+        hides |= cursor_contains(line, " /proc proc ") && cursor_contains(line, ",hidepid=");
+    text_free(&mounts);
+    return hides;
+}
+
 /* A kernel without Landlock leaves the process with seccomp alone. */
 static bool limit_files(const struct confinement *confinement, struct error *error)
 {
@@ -57,8 +74,10 @@ static bool limit_files(const struct confinement *confinement, struct error *err
 
     if (!landlock_handles(confinement->moves_files ? ACCESS_REFER : ACCESS_READ))
         return true;
+    if (confinement->watches_processes && proc_hides_processes())
+        return true;
 
-    struct landlock landlock = landlock_begin(WRITING | ACCESS_EXECUTE, true);
+    struct landlock landlock = landlock_begin(WRITING | ACCESS_EXECUTE, !confinement->watches_processes);
     add_words(confinement, "read", &system_paths);
     landlock_grant_all(&landlock, &system_paths, READING);
     grant_and_hold(&landlock, &confinement->readable, READING);

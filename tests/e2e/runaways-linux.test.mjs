@@ -1,6 +1,6 @@
 // What Linux enforces by itself. Each runaway here is bounded.
 import assert from 'node:assert/strict';
-import { rmSync, writeFileSync } from 'node:fs';
+import { readFileSync, rmSync, statfsSync, writeFileSync } from 'node:fs';
 import { totalmem } from 'node:os';
 import { join } from 'node:path';
 import test from 'node:test';
@@ -9,7 +9,8 @@ import { createBoxUser } from './support/box.mjs';
 import { mountDisk } from './support/disk.mjs';
 import { createDshUser, shell } from './support/dsh.mjs';
 import { turnWithAnswers } from './support/permissions.mjs';
-import { LAUNCHER } from './support/programs.mjs';
+import { LAUNCHER, outputOf } from './support/programs.mjs';
+import { waitFor } from './support/wait.mjs';
 
 const SIZES = 'df -B1 --output=size /tmp /dev | tail -n 2';
 const numbersIn = (text) => text.match(/\d+/g).map(Number);
@@ -29,7 +30,7 @@ test('by default a writer is ended before the disk is full, and no command that 
   const disk = await mountDisk(t, undefined, '64m');
   const user = createBoxUser(t, [...disk.enter, LAUNCHER]);
   const [options, big] = [{ flags: ['--workspace', disk.folder] }, disk.reach(join(disk.folder, 'big'))];
-  const { signal, stderr } = await user.box('head -c 60M /dev/zero >big; sleep 10', options);
+  const { signal, stderr } = await user.box('head -c 58M /dev/zero >big; sleep 10', options);
 
   assert.equal(signal, 'SIGKILL', stderr);
   assert.match(stderr, /disk: ended the command .* almost full/);
@@ -38,8 +39,51 @@ test('by default a writer is ended before the disk is full, and no command that 
   const spin = 'while (process.cpuUsage().user < 600000); console.log("hot"); while (!fs.existsSync("big")); setTimeout(() => {}, 1000)';
   const box = user.startBox(`exec node -e '${spin}'`, options);
   await box.printed('stdout', /hot/);
-  writeFileSync(big, Buffer.alloc(60 << 20));
+  writeFileSync(big, Buffer.alloc(58 << 20));
   assert.equal((await box.ended()).status, 0);
+});
+
+test('writers that come one after another cannot use up the reserve', async (t) => {
+  const disk = await mountDisk(t, undefined, '2g');
+  const user = createBoxUser(t, [...disk.enter, LAUNCHER]);
+  const writer = 'for i in $(seq 40); do head -c 8M /dev/zero >>big || break; sleep 0.01; done';
+  const script = `trap '' TERM; echo ready; until [ -e go ]; do sleep 0.05; done; for i in $(seq 40); do setsid -f sh -c '${writer}' | cat; done`;
+  const box = user.startBox(script, { flags: ['--workspace', disk.folder] });
+
+  // The reserve is 256M by now. Shrinking the disk spares the machine the rest.
+  await box.printed('stdout', /ready/);
+  outputOf(await user.start(disk.enter[0], [...disk.enter.slice(1), 'mount', '-o', 'remount,size=260m', disk.folder]).ended());
+  writeFileSync(disk.reach(join(disk.folder, 'go')), '');
+
+  const { status, stderr } = await box.ended();
+  const { bavail, bsize } = statfsSync(disk.reach(disk.folder));
+  assert.ok(bavail * bsize > 32 << 20, `${bavail * bsize} bytes are free`);
+  assert.equal(status, 124, stderr);
+  assert.match(stderr, /disk: ended the command[^]*disk: the disk was almost full and went on filling/);
+});
+
+test('the limiter is confined, and the run ends if it or its sampler dies', async (t) => {
+  const read = (pid, part) => readFileSync(`/proc/${pid}/${part}`, 'utf8');
+  const childrenOf = (pid) => read(pid, `task/${pid}/children`).match(/\d+/g) ?? [];
+  const isConfined = (pid) => /^Name:\tdsh-airlock$[^]*^NSpid:\t\d+$[^]*^Seccomp:\t2$/m.test(read(pid, 'status'));
+
+  for (const victim of [0, 1]) {
+    const box = createBoxUser(t).startBox('echo ready; sleep 60');
+    await box.printed('stdout', /ready/);
+    const pair = await waitFor('a confined limiter', () =>
+      childrenOf(box.child.pid).flatMap((sampler) => childrenOf(sampler).filter(isConfined).map((limiter) => [sampler, limiter])).at(0));
+
+    process.kill(Number(pair[victim]), 'SIGKILL');
+    assert.match((await box.ended()).stderr, /watches the run's limits died/);
+  }
+});
+
+test('limits hold where /proc hides processes', async (t) => {
+  const script = 'mount -t proc -o hidepid=ptraceable proc /proc && "$@"';
+  const user = createBoxUser(t, ['unshare', '--map-root-user', '--mount', '--pid', '--fork', 'sh', '-c', script, 'sh', LAUNCHER]);
+  const { stderr } = await user.box('for i in $(seq 30); do sleep 20 & done; wait', { flags: ['--limit', 'processes=20'] });
+
+  assert.match(stderr, /processes=20: ended the command/);
 });
 
 test('files in /tmp and /dev count together as memory', async (t) => {

@@ -64,6 +64,28 @@ static void a_parser_has_no_file(void **state)
     free(path);
 }
 
+static bool list_limiter_s_rights(void *path, struct text *answer, struct error *error)
+{
+    char *json = cJSON_PrintUnformatted(read_own_rights(&(struct reading){path}, NULL));
+
+    text_add(answer, json);
+    execl("/bin/sh", "sh", "-c", ":", NULL);
+    return true;
+}
+
+static void nor_has_the_limiter_and_it_starts_no_program(void **state)
+{
+    char *path = format_string("%s/private", paths.boundary.user_home);
+    struct confinement confinement = {paths.boundary.user_home, .watches_processes = true};
+    struct text answer = {0};
+
+    assert_true(file_replace(path, cursor_of("x"), 0600, NULL));
+    assert_true(helper_do(&(struct helper_job){list_limiter_s_rights, path, &confinement}, &answer, NULL));
+    assert_string_equal(text_string(&answer), "{\"read\":false,\"write\":false,\"network\":false}");
+    text_free(&answer);
+    free(path);
+}
+
 static cJSON *end_early(const struct reading *reading, struct error *error)
 {
     _exit(0);
@@ -130,6 +152,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_reader_has_no_file_and_no_network),
         cmocka_unit_test(a_parser_has_no_file),
+        cmocka_unit_test(nor_has_the_limiter_and_it_starts_no_program),
         cmocka_unit_test(a_reader_that_ends_early_gives_nothing),
         cmocka_unit_test(an_answer_that_could_be_read_in_two_ways_is_refused),
         cmocka_unit_test(values_come_back_as_they_were_read),

@@ -17,6 +17,7 @@ void kernel_limits_describe(struct text *text);
 
 /* See `struct meter`. */
 char *cgroup_open(const struct limits *limits);
+void cgroup_remove_stale(void);
 void cgroup_join(const char *group, pid_t pid);
 uint64_t cgroup_count_kills(const char *group);
 /* As cgroup_open(), for a process whose cgroup is the folder `own`. */

@@ -153,7 +153,7 @@ static char *find_own(void)
     return own;
 }
 
-/* Those of runs that were killed. */
+/* Those of runs that have ended, or were killed. */
 static void remove_stale(const char *above)
 {
     struct strings names = {0};
@@ -199,6 +199,15 @@ char *cgroup_open(const struct limits *limits)
 
     free(own);
     return group;
+}
+
+void cgroup_remove_stale(void)
+{
+    char *own = find_own(), *above = folder_of(own);
+
+    remove_stale(above);
+    free(above);
+    free(own);
 }
 
 void cgroup_join(const char *group, pid_t pid)

@@ -76,15 +76,9 @@ static bool read_status(int process, pid_t pid, struct process_sample *sample)
 
 static bool read_process(pid_t pid, struct process_sample *sample)
 {
-    char page[PAGE_ROOM];
     int process = open_process(pid);
     bool is_read = read_status(process, pid, sample);
 
-    if (is_read) {
-        struct cursor counts = read_part(process, "io", page);
-
-        sample->written = labelled_number(counts, "\nwchar:") + labelled_number(counts, "\nwrite_bytes:");
-    }
     descriptor_close(&process);
     return is_read;
 }
@@ -100,12 +94,15 @@ static void send_signal(const struct process_sample *sample, int number)
 }
 
 /* Pages of files are left out, since the kernel can take them back. */
-static void refine(struct process_sample *sample)
+static void measure(struct process_sample *sample, bool refines)
 {
     char page[PAGE_ROOM];
     int process = open_process(sample->pid);
-    struct cursor sums = read_part(process, "smaps_rollup", page);
+    struct cursor counts = read_part(process, "io", page);
 
+    sample->written = labelled_number(counts, "\nwchar:") + labelled_number(counts, "\nwrite_bytes:");
+
+    struct cursor sums = refines ? read_part(process, "smaps_rollup", page) : cursor_of("");
     if (cursor_contains(sums, "\nPss_Anon:")) {
         sample->shared = 1024 * labelled_number(sums, "\nPss_Shmem:");
         sample->memory = 1024 * labelled_number(sums, "\nPss_Anon:") + sample->shared;
@@ -153,9 +150,10 @@ const struct meter linux_meter = {
     .list = list,
     .read = read_process,
     .signal = send_signal,
-    .refine = refine,
+    .measure = measure,
     .measure_temp = measure_temp,
     .open_group = cgroup_open,
+    .remove_groups = cgroup_remove_stale,
     .join_group = cgroup_join,
     .count_group_kills = cgroup_count_kills,
     .describe = kernel_limits_describe,
