@@ -157,7 +157,8 @@ static void add_warnings(struct report *report)
     add_count_warning(
         report, report->tally.with_local_servers, "run",
         " had --local-servers. Commands could reach any server that started on the Mac after the "
-        "run did, and other machines could reach a server of theirs. None of that is logged.");
+        "run did, and other machines could reach a server of theirs. They could also talk to other boxes on "
+        "the Mac, and use its power manager. None of that is logged.");
     if (report->tally.may_reach_deepseek && report->verdict != REPORT_UNCERTAIN) {
         wording_add_deepseek_doubt(&doubt, &report->tally);
         text_add(&doubt, ".");
