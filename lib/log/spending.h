@@ -11,7 +11,7 @@ struct model_spending {
     char *host, *model;
     uint64_t calls, input, cached, output;
     uint64_t unreported; /* of the calls: the host gave no count */
-    uint64_t estimated; /* tokens that it did not report */
+    uint64_t estimated;  /* tokens that it did not report */
 };
 
 struct limit_hit {

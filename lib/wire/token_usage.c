@@ -37,7 +37,9 @@ static const struct {
 };
 
 /* A stream's framing is many times as large as what it carries, so an estimate goes by these members. */
-static const char *const text_names[] = {"content", "text", "delta", "response", "arguments", "partial_json", "thinking", "reasoning", "reasoning_content", NULL};
+static const char *const text_names[] = {
+    "content",      "text",     "delta",     "response",          "arguments",
+    "partial_json", "thinking", "reasoning", "reasoning_content", NULL};
 
 static bool is_named(const struct usage_scanner *scanner, const char *name)
 {
@@ -93,7 +95,8 @@ static void read_outside_string(struct usage_scanner *scanner, uint8_t byte)
         scanner->has_new_count = false;
         scanner->text_size = 0;
     }
-    scanner->in_text = byte == '"' && scanner->in_value && cursor_is_among((struct cursor){scanner->name, scanner->name_size}, text_names);
+    scanner->in_text = byte == '"' && scanner->in_value
+        && cursor_is_among((struct cursor){scanner->name, scanner->name_size}, text_names);
     scanner->in_value = (byte == ':' && scanner->depth) || (scanner->in_value && byte_is_space(byte));
     scanner->in_string = byte == '"';
     scanner->name_size = scanner->in_string ? 0 : scanner->name_size;

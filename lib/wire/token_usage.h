@@ -5,9 +5,9 @@
 #include "lib/base/cursor.h"
 
 struct token_usage {
-    uint64_t input;  /* with those from a cache */
-    uint64_t cached; /* of the input */
-    uint64_t output; /* with those spent on reasoning */
+    uint64_t input;     /* with those from a cache */
+    uint64_t cached;    /* of the input */
+    uint64_t output;    /* with those spent on reasoning */
     uint64_t estimated; /* by us, for what the host did not report; no part of the others */
 };
 
@@ -18,9 +18,9 @@ struct usage_scanner {
     uint64_t depth;       /* of objects */
     uint64_t usage_depth; /* of the usage object that is open, or 0 */
     bool in_string, after_backslash, in_value;
-    bool in_text;         /* the string is of the model's writing */
-    bool has_new_count;   /* in the value or event that is open */
-    uint64_t text_size;   /* in bytes, since the last that had one */
+    bool in_text;                /* the string is of the model's writing */
+    bool has_new_count;          /* in the value or event that is open */
+    uint64_t text_size;          /* in bytes, since the last that had one */
     char name[USAGE_NAME_LIMIT]; /* the last string, as far as it fits */
     size_t name_size;
     uint64_t number;

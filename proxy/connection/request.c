@@ -239,7 +239,8 @@ static void forward(struct connection *connection, struct http_head *request, co
     /* A client that awaits the host's own leave to upload gets it, unless there is JSON to look at first. */
     bool is_whole = inspection_needs_whole_body(connection->inspection);
     bool holds_body = is_whole || (binding && (has_json_body(request) || !http_head_find(request, "expect")));
-    bool must_read_reply = credentials->key.size || (binding && binding->is_model_api && connection->server->limits.tokens);
+    bool must_read_reply =
+        credentials->key.size || (binding && binding->is_model_api && connection->server->limits.tokens);
     forwarder_forward(connection->forwarder, request,
                       &(struct forwarding){holds_body, is_whole, credentials->headers,
                                            credentials->header_count, credentials->secrets,

@@ -31,8 +31,7 @@ static bool check_head(struct response *response, const struct http_head *head, 
     if (!http_body_of_response(head, response->answers_head, &response->body, error))
         return false;
     return !(response->needs_unencoded && is_encoded && !http_body_has_ended(&response->body))
-        || fail(error,
-                "its answer is compressed though we asked otherwise, so it could not be checked");
+        || fail(error, "its answer is compressed though we asked otherwise, so it could not be checked");
 }
 
 static void rewrite_final_head(struct response *response, struct http_head *head)

@@ -27,10 +27,10 @@ struct inspection {
     uint64_t body_bytes;
     struct model_review review;
     struct usage_scanner usage;
-    uint64_t call_size; /* of its body */
-    bool is_calling; /* between run_limits_begin_call() and its end */
-    bool is_declined; /* the host has said that it did no work */
-    struct strings secrets;    /* the names of those of the workspace that it holds */
+    uint64_t call_size;     /* of its body */
+    bool is_calling;        /* between run_limits_begin_call() and its end */
+    bool is_declined;       /* the host has said that it did no work */
+    struct strings secrets; /* the names of those of the workspace that it holds */
     bool is_for_model, is_guessed, is_websocket, takes_no_secrets, has_secret_in_head;
     bool is_logged, is_refused, has_model_field, has_unlogged_model;
 };
@@ -283,7 +283,11 @@ static void begin_call(struct inspection *inspection, uint64_t size)
 
     inspection->call_size = size;
     if (inspection->is_websocket && server->limits.tokens)
-        inspection_refuse(inspection, (struct objection){REASON_UNREADABLE, cursor_of("this run has a limit on tokens, and those in a WebSocket cannot be counted")});
+        inspection_refuse(
+            inspection,
+            (struct objection){
+                REASON_UNREADABLE,
+                cursor_of("this run has a limit on tokens, and those in a WebSocket cannot be counted")});
     else if (run_limits_begin_call(server, usage_estimate(size)))
         inspection->is_calling = true;
     else
@@ -327,8 +331,8 @@ void inspection_release(struct inspection *inspection)
     }
 }
 
-/* 503 and 529 say that the host is overloaded. After other errors of its own, such as a gateway's timeout, the
- * model may have worked. */
+/* 503 and 529 say that the host is overloaded. After other errors of its own, such as a gateway's timeout,
+ * the model may have worked. */
 void inspection_read_response(struct inspection *inspection, const struct http_head *response)
 {
     unsigned status = response->status;
@@ -336,8 +340,8 @@ void inspection_read_response(struct inspection *inspection, const struct http_h
     inspection->is_declined = (status >= 300 && status < 500) || status == 503 || status == 529;
 }
 
-/* A request that has no count and no path of a model's, such as one for a model's details, stays off the bill.
- * Under a limit it counts, since the path may be one that we do not know. */
+/* A request that has no count and no path of a model's, such as one for a model's details, stays off the
+ * bill. Under a limit it counts, since the path may be one that we do not know. */
 static void end_call(struct inspection *inspection, bool is_whole)
 {
     if (!inspection->is_calling)
@@ -346,9 +350,11 @@ static void end_call(struct inspection *inspection, bool is_whole)
 
     struct token_usage usage = usage_result(&inspection->usage, inspection->call_size, is_whole);
     bool counts = !inspection->is_refused && !inspection->is_declined
-        && (usage.input || usage.output || inspection->is_websocket || inspection->session->server->limits.tokens
+        && (usage.input || usage.output || inspection->is_websocket
+            || inspection->session->server->limits.tokens
             || model_path_is_known(cursor_of(inspection->path)));
-    run_limits_end_call(inspection->session, usage_estimate(inspection->call_size), inspection->model, counts ? &usage : NULL);
+    run_limits_end_call(inspection->session, usage_estimate(inspection->call_size), inspection->model,
+                        counts ? &usage : NULL);
 }
 
 void inspection_read_reply(struct inspection *inspection, struct cursor content, bool is_last)

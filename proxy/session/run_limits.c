@@ -21,7 +21,8 @@ void run_limits_tell_agent(struct server *server, const char *name, struct curso
 /* Logs the first time that it is so. */
 static bool is_out_of_tokens(struct server *server, uint64_t under_way)
 {
-    uint64_t used = server->limits.tokens_used + under_way, estimated = server->limits.tokens_estimated + under_way;
+    uint64_t used = server->limits.tokens_used + under_way,
+             estimated = server->limits.tokens_estimated + under_way;
     struct text text = {0};
 
     if (!server->limits.tokens || used < server->limits.tokens)
@@ -52,7 +53,8 @@ bool run_limits_begin_call(struct server *server, uint64_t expected)
     return true;
 }
 
-void run_limits_end_call(const struct session *session, uint64_t expected, const char *model, const struct token_usage *usage)
+void run_limits_end_call(const struct session *session, uint64_t expected, const char *model,
+                         const struct token_usage *usage)
 {
     struct server *server = session->server;
 

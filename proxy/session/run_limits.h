@@ -17,5 +17,7 @@ void run_limits_tell_agent(struct server *server, const char *name, struct curso
 /* False if the run is out of tokens. Else the call counts as `expected` tokens while it is under way, so that
  * calls which never end cannot pile up. */
 bool run_limits_begin_call(struct server *server, uint64_t expected);
-/* Once for each that began. `usage` is NULL if it cost nothing, and is logged otherwise. `model` may be NULL. */
-void run_limits_end_call(const struct session *session, uint64_t expected, const char *model, const struct token_usage *usage);
+/* Once for each that began. `usage` is NULL if it cost nothing, and is logged otherwise. `model` may be NULL.
+ */
+void run_limits_end_call(const struct session *session, uint64_t expected, const char *model,
+                         const struct token_usage *usage);

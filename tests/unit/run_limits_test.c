@@ -101,10 +101,18 @@ static void each_provider_s_tokens_are_found_however_the_reply_is_cut(void **sta
          {3, 0, 4}},
         /* What has no count is estimated: 1000 for the call, 100 for its request, and its text. */
         {"", {.estimated = 1100}, true},
-        {"data: {\"id\":\"not text\",\"choices\":[{\"delta\":{\"content\":\"12345678\"}}],\"usage\":{\"prompt_tokens\":0}}\n\n", {.estimated = 1102}},
-        {"{\"message\":{\"usage\":{\"input_tokens\":10,\"output_tokens\":1}}}\n{\"delta\":{\"text\":\"12345678", {10, 0, 1, 1002}, true},
+        {"data: {\"id\":\"not "
+         "text\",\"choices\":[{\"delta\":{\"content\":\"12345678\"}}],\"usage\":{\"prompt_tokens\":0}}\n\n",
+         {.estimated = 1102}},
+        {"{\"message\":{\"usage\":{\"input_tokens\":10,\"output_tokens\":1}}}\n{\"delta\":{\"text\":"
+         "\"12345678",
+         {10, 0, 1, 1002},
+         true},
         /* A client may hang up once it has the count, and a count covers the text beside it. */
-        {"{\"delta\":\"12345678\"}\n{\"usage\":{\"input_tokens\":3,\"output_tokens\":4},\"text\":\"12345678\"}", {3, 0, 4}, true},
+        {"{\"delta\":\"12345678\"}\n{\"usage\":{\"input_tokens\":3,\"output_tokens\":4},\"text\":"
+         "\"12345678\"}",
+         {3, 0, 4},
+         true},
     };
 
     for (uint64_t round = 1; round < 50 * COUNT_OF(rows); round++) {
