@@ -19,6 +19,9 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/bin)
 
 add_compile_definitions(_GNU_SOURCE _DARWIN_C_SOURCE AIRLOCK_VERSION="${PROJECT_VERSION}"
                         AIRLOCK_SPLICE=$<BOOL:${AIRLOCK_SPLICE}>)
+if(APPLE) # POSIX's names for a file's times
+  add_compile_definitions(st_atim=st_atimespec st_mtim=st_mtimespec st_ctim=st_ctimespec)
+endif()
 
 include(cmake/Flags.cmake)
 include(cmake/Dependencies.cmake)

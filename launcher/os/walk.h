@@ -9,12 +9,6 @@
 
 #include "lib/base/table.h"
 
-#ifdef __APPLE__
-#define st_atim st_atimespec
-#define st_mtim st_mtimespec
-#define st_ctim st_ctimespec
-#endif
-
 struct walk_entry {
     const char *name;
     const struct stat *status; /* if the visitor wants it; all zero for an entry that has gone */

@@ -10,10 +10,6 @@
 #include "lib/base/memory.h"
 #include "lib/net/timer.h"
 
-#ifdef __APPLE__
-#define st_ctim st_ctimespec
-#endif
-
 enum {
     INTERVAL_MS = 150, /* A change counts once it has stood this long, which a half-written file does not. */
     BUSY_INTERVAL_MS = 2,
