@@ -8,7 +8,7 @@
 #include "lib/keys/keystore.h"
 
 /* Long enough for any GitHub login, and too short for a token in a login's place. */
-enum { USER_NAME_LIMIT = 39 };
+enum { USER_NAME_LIMIT = 39, UNDERSCORED_NAME_LIMIT = 24 };
 
 static const char *const schemes[] = {"bearer", "token", "api-key", "key", NULL};
 static const char *const filler_passwords[] = {"", "x", "x-oauth-basic", NULL};
@@ -27,6 +27,19 @@ static bool is_user_name_byte(uint8_t byte)
     return isalnum(byte) || byte == '-' || byte == '.' || byte == '@' || byte == '_' || byte == '+';
 }
 
+static bool is_not_capital(uint8_t byte)
+{
+    return !isupper(byte);
+}
+
+/* An underscore follows the prefix of many tokens, so a name such as __token__ must look less like one. */
+static bool is_user_name(struct cursor name)
+{
+    return name.size <= USER_NAME_LIMIT && cursor_is_all(name, is_user_name_byte)
+        && (!cursor_contains(name, "_")
+            || (name.size <= UNDERSCORED_NAME_LIMIT && cursor_is_all(name, is_not_capital)));
+}
+
 static bool is_placeholder(const struct credentials *credentials, struct cursor value)
 {
     return cursor_equals_secret(value, cursor_of(credentials->placeholder));
@@ -41,8 +54,7 @@ static bool swap_basic(struct credentials *credentials, struct cursor encoded, s
     struct cursor password = text_cursor(&given);
 
     if (is_decoded && cursor_take_until(&password, ":", &user)) {
-        if (is_placeholder(credentials, password) && user.size <= USER_NAME_LIMIT
-            && cursor_is_all(user, is_user_name_byte))
+        if (is_placeholder(credentials, password) && is_user_name(user))
             text_printf(&real, "%.*s:%.*s", CURSOR_FORMAT(user), CURSOR_FORMAT(key));
         else if (is_placeholder(credentials, user) && cursor_is_among(password, filler_passwords))
             text_printf(&real, "%.*s:%.*s", CURSOR_FORMAT(key), CURSOR_FORMAT(password));

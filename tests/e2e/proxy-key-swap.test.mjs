@@ -120,12 +120,12 @@ test('a request with any other credential is refused', async (t) => {
 test('a foreign token as the Basic user never arrives', async (t) => {
   const { origin, ask } = await startKeyedHost(t);
 
-  for (const token of ['ghp_FOREIGN', 'FOREIGN'.padEnd(40, '0')]) {
+  for (const token of ['ghp_FOREIGN', 'FOREIGN'.padEnd(40, '0'), 'hf_foreign'.padEnd(37, '0')]) {
     await ask('GET /', { Authorization: `Basic ${btoa(`${token}:${PLACEHOLDER}`)}` });
   }
   assert.doesNotMatch(
     origin.requests.map(({ headers }) => atob(headers.authorization.slice(6))).join(),
-    /FOREIGN/,
+    /FOREIGN/i,
   );
 });
 
