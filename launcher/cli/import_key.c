@@ -1,67 +1,14 @@
 /* --import-key: takes a registry's token from the user's own tools, stores it, and names it in the host's
  * rule. */
 #include <string.h>
-#include <unistd.h>
+#include <strings.h>
 
 #include "launcher/cli/action.h"
-#include "launcher/paths/homes.h"
 #include "launcher/tools/registry_logins.h"
-#include "lib/base/file.h"
 #include "lib/base/memory.h"
 #include "lib/keys/keystore.h"
 #include "lib/policy/edit.h"
 #include "lib/policy/load.h"
-
-/* Other projects' fake homes are among the hidden folders, or right in one. */
-static void list_fake_homes(const struct boundary *boundary, struct strings *homes)
-{
-    strings_add(homes, boundary->fake_home);
-    for (size_t i = 0; i < boundary->hidden.count; i++) {
-        struct strings names = {0};
-
-        strings_add(homes, boundary->hidden.items[i]);
-        folder_list(boundary->hidden.items[i], &names);
-        for (size_t j = 0; j < names.count; j++)
-            strings_printf(homes, "%s/%s", boundary->hidden.items[i], names.items[j]);
-        strings_free(&names);
-    }
-}
-
-/* Each folder that has been a workspace has a home. */
-static bool lies_in_a_workspace(const struct strings *fake_homes, const char *path)
-{
-    char *folder = folder_of(path);
-    bool does = strcmp(folder, "/") != 0 && lies_in_a_workspace(fake_homes, folder);
-
-    for (size_t i = 0; !does && i < fake_homes->count; i++) {
-        char *home = homes_path(fake_homes->items[i], folder);
-
-        does = access(home, F_OK) == 0;
-        free(home);
-    }
-    free(folder);
-    return does;
-}
-
-/* A line of a box's in ~/.npmrc could name any host, and any of the user's variables as its token. */
-static bool no_box_wrote(const struct boundary *boundary, const char *path)
-{
-    struct strings fake_homes = {0};
-    struct links links = {0};
-    char *real = path_resolve(path, &links, NULL);
-    bool is_safe = real && !boundary_is_private(boundary, real);
-
-    list_fake_homes(boundary, &fake_homes);
-    if (real)
-        strings_adopt(&links.paths, real);
-    for (size_t i = 0; is_safe && i < links.paths.count; i++)
-        is_safe = !lies_in_a_workspace(&fake_homes, links.paths.items[i]);
-    if (!is_safe)
-        tell_user("%s is passed over, since a box could have written it", path);
-    links_free(&links);
-    strings_free(&fake_homes);
-    return is_safe;
-}
 
 /* Leaves in `url` the registry that has it. */
 static const struct setting *find_login(const struct user_settings *settings, const struct endpoint *target,
@@ -102,14 +49,34 @@ static bool check_token(const struct setting *login, struct error *error)
     return true;
 }
 
-/* A key of the user's own naming may serve other hosts too, so it is never replaced. */
-static bool check_name(const struct places *places, const char *name, const char *own_name,
-                       struct error *error)
+static const struct rule *find_other_rule_with_key(const struct policy *policy, const struct url *url,
+                                                   const char *name)
 {
+    char *authority = cursor_copy(url->authority);
+    const struct rule *rule;
+
+    for (size_t i = 0; (rule = policy_rule(policy, i)); i++)
+        if (rule->binding->key && strcmp(rule->binding->key, name) == 0
+            && (rule->origin != ORIGIN_FILE || strcasecmp(rule->text, authority) != 0))
+            break;
+    free(authority);
+    return rule;
+}
+
+/* For a key that the user or a preset has named. The token must reach no other host, and replace nothing. */
+static bool check_name(const struct places *places, const struct policy *policy, const struct url *url,
+                       const char *name, struct error *error)
+{
+    const struct rule *other = find_other_rule_with_key(policy, url, name);
     struct text stored = {0};
-    bool is_taken = strcmp(name, own_name) != 0 && keystore_get(places, name, &stored);
+    bool is_taken = keystore_get(places, name, &stored);
 
     text_wipe(&stored);
+    if (other)
+        return fail(error,
+                    "this host's key, %s, is that of the rule %s in %s; if that may have the token too, give "
+                    "it to %s",
+                    name, other->text, other->source, suggest("--set-key", name, NULL).text);
     return !is_taken
         || fail(error,
                 "this host's rule names the key %s, which is stored already; to replace it, first run: %s",
@@ -142,19 +109,21 @@ static bool store(const struct places *places, const char *named, const struct u
     const struct binding *binding = policy_binding(policy, &url->endpoint.host, url->endpoint.port);
     const struct rule *rule = policy_decide(policy, &url->endpoint.host, url->endpoint.port).rule;
     char *own_name = registry_key_name(url);
-    struct edit_options options = {.is_private = rule && rule->is_private,
-                                   .is_read_only = !binding || !binding->methods.count,
-                                   .key = binding && binding->key ? binding->key : own_name};
-    bool done = check_name(places, options.key, own_name, error);
+    /* The methods of "*" will not bind a host that has a rule of its own. */
+    bool has_methods = rule && !rule_is_for_all(rule) && binding && binding->methods.count;
+    bool has_key = binding && binding->key;
+    struct edit_options options = {rule && rule->is_private, !has_methods, has_key ? binding->key : own_name};
 
-    done = done
+    /* A rule that has its key is made read-only before the token can be used. */
+    bool done = (strcmp(options.key, own_name) == 0 || check_name(places, policy, url, options.key, error))
+        && (!has_key || has_methods || give_rule_key(source.path, url, options, error))
         && (keystore_set(places, options.key, cursor_of(login->token), error)
             || fail_within(error, "%s", login->source));
     if (done)
         tell_user(
             "stored the token in %s as %s; from the next run, your tools in the box send its placeholder",
             login->source, options.key);
-    done = done && ((binding && binding->key) || give_rule_key(source.path, url, options, error));
+    done = done && (has_key || give_rule_key(source.path, url, options, error));
     free(own_name);
     policy_free(policy);
     return done;
@@ -173,7 +142,7 @@ static int import_key(const struct arguments *arguments, const struct run_paths 
         fail(&error, "--import-key takes a registry's host, HOST:PORT or URL");
         return exit_with(&error);
     }
-    user_settings_read_tokens(&settings, &paths->boundary, no_box_wrote);
+    user_settings_read_tokens(&settings, &paths->boundary);
 
     const struct setting *login = find_login(&settings, &target, &url);
     bool done = login

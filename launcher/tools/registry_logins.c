@@ -28,34 +28,41 @@ static bool is_for_npm(const struct registry *registry)
         && (is_for(registry, "npm:*") || is_for(registry, "env:npm_*") || is_for(registry, "env:YARN_*"));
 }
 
-/* Maven joins a repository to its login by an id, which may stand before or after the URL. */
-static const char *maven_id(const struct user_settings *settings, const struct registry *registry)
+/* The member `name` of the XML element that has the setting `known` at `place`. They stand in any order. */
+static const struct setting *find_sibling(const struct user_settings *settings, size_t place,
+                                          const char *known, const char *name)
 {
-    char *name = format_string("%.*sid", (int)(strlen(registry->setting) - strlen("url")), registry->setting);
-    const char *id = NULL;
-    size_t earlier = 0;
+    char *element = cursor_copy((struct cursor){known, strrchr(known, '.') - known});
+    char *wanted = format_string("%s.%s", element, name);
+    const struct setting *all = settings->settings, *found = NULL;
 
-    for (size_t i = 0; i < registry->place; i++)
-        earlier += strcmp(settings->settings[i].name, registry->setting) == 0;
-    for (size_t i = 0; !id && i < settings->setting_count; i++)
-        if (strcmp(settings->settings[i].name, name) == 0 && earlier-- == 0)
-            id = settings->settings[i].value;
-    free(name);
-    return id;
+    while (place > 0 && strcmp(all[place - 1].name, element) != 0)
+        place--;
+    for (; !found && place < settings->setting_count && strcmp(all[place].name, element) != 0; place++)
+        found = strcmp(all[place].name, wanted) == 0 ? &all[place] : NULL;
+    free(wanted);
+    free(element);
+    return found;
 }
 
-static const struct setting *find_in_maven_server(const struct user_settings *settings, const char *id,
-                                                  const char *pattern)
+/* Maven joins a repository to its login by an id. */
+static const char *maven_id(const struct user_settings *settings, const struct registry *registry)
 {
-    bool is_ours = false;
+    const struct setting *id = find_sibling(settings, registry->place, registry->setting, "id");
+
+    return id ? id->value : NULL;
+}
+
+static const struct setting *find_in_maven_server(const struct user_settings *settings,
+                                                  const struct registry *registry, const char *name)
+{
+    const char *id = maven_id(settings, registry);
 
     for (size_t i = 0; id && i < settings->setting_count; i++) {
         const struct setting *setting = &settings->settings[i];
 
-        if (setting_matches("maven:*.server.id", setting->name))
-            is_ours = strcmp(setting->value, id) == 0;
-        else if (is_ours && setting_matches(pattern, setting->name))
-            return setting;
+        if (setting_matches("maven:*.server.id", setting->name) && strcmp(setting->value, id) == 0)
+            return find_sibling(settings, i, setting->name, name);
     }
     return NULL;
 }
@@ -84,12 +91,16 @@ static void list_login_names(struct strings *patterns, const struct registry *re
     strings_add(patterns, registry->url);
     strings_add(patterns, registry->setting);
     if (is_for_yarn(registry)) {
-        if (is_for(registry, "yarn:*"))
+        bool is_scope = is_for(registry, "yarn:npmScopes.*");
+
+        if (is_scope)
             strings_printf(patterns, "%.*sAuth[TI]*", stem, registry->setting);
         strings_printf(patterns, "yarn:npmRegistries.*//%s.npmAuth[TI]*", host);
         strings_printf(patterns, "yarn:npmRegistries.*//%s/*.npmAuth[TI]*", host);
-        if (!is_for(registry, "yarn:npmScopes.*"))
+        if (!is_scope) {
             strings_add(patterns, "env:YARN_NPM_AUTH_*");
+            strings_add(patterns, "yarn:npmAuth[TI]*");
+        }
     } else if (is_for_npm(registry)) {
         strings_printf(patterns, "npm://%s%.*s*:_[ap]*", host, CURSOR_FORMAT(url->rest));
         strings_printf(patterns, "npm://%s/*:_[ap]*", host);
@@ -109,9 +120,8 @@ static void list_login_names(struct strings *patterns, const struct registry *re
 
 const struct setting *registry_login(const struct user_settings *settings, const struct registry *registry)
 {
-    const struct setting *found = is_for(registry, "maven:*")
-        ? find_in_maven_server(settings, maven_id(settings, registry), "maven:*.server.password")
-        : NULL;
+    const struct setting *found =
+        is_for(registry, "maven:*") ? find_in_maven_server(settings, registry, "password") : NULL;
     struct strings patterns = {0};
     struct url url;
 
@@ -146,14 +156,12 @@ static char *find_user(const struct user_settings *settings, const struct regist
 {
     const struct setting *login = registry_login(settings, registry);
     const char *user = login ? login->value : NULL;
-    char *pattern = !is_for_npm(registry)
-        ? format_string("netrc:%s.login", url->endpoint.host.name)
-        : format_string("npm://%.*s/*:username", CURSOR_FORMAT(url->authority));
+    char *pattern = format_string("npm://%.*s/*:username", CURSOR_FORMAT(url->authority));
 
     if (!user && is_for(registry, "maven:*")) {
-        login = find_in_maven_server(settings, maven_id(settings, registry), "maven:*.server.username");
+        login = find_in_maven_server(settings, registry, "username");
         user = login ? login->value : NULL;
-    } else if (!user && !is_for_yarn(registry) && !(login && setting_matches("*token", login->name))) {
+    } else if (!user && is_for_npm(registry) && !(login && setting_matches("*token", login->name))) {
         user = user_settings_get(settings, pattern);
     }
     free(pattern);

@@ -41,6 +41,15 @@ static void ask(struct filter *filter, struct cursor value, struct text *kept)
     filter->rule.apply(filter->rule.owner, text_string(&filter->name), cursor_trim(value), kept);
 }
 
+/* For what is never copied. */
+static void mention(struct filter *filter, struct cursor value)
+{
+    struct text kept = {0};
+
+    ask(filter, value, &kept);
+    text_free(&kept);
+}
+
 /* Frees `kept`, and returns whether there was any. */
 static bool add_after(struct text *copy, struct cursor key, const char *separator, struct text *kept)
 {
@@ -240,6 +249,8 @@ static void filter_xml(struct filter *filter, unsigned depth, struct text *kept)
     }
     if (is_leaf)
         ask(filter, content, kept);
+    else
+        mention(filter, cursor_of(""));
 }
 
 static bool is_in_word(uint8_t byte)
@@ -257,25 +268,42 @@ static struct cursor take_netrc_word(struct cursor *rest)
         : cursor_take_while(rest, is_in_word);
 }
 
+/* Reads past the next "machine", and returns whether there is one. Takes nothing where `user` is NULL. */
+static bool take_netrc_entry(struct cursor *rest, struct cursor *user, struct cursor *password)
+{
+    for (struct cursor key; (key = take_netrc_word(rest)).size;) {
+        if (cursor_equals(key, "machine"))
+            return true;
+        if (cursor_starts_with(key, "#"))
+            cursor_take_while(rest, is_in_line);
+        else if (cursor_equals(key, "default") || cursor_equals(key, "macdef"))
+            user = password = NULL;
+        else if (user && cursor_equals(key, "login"))
+            *user = take_netrc_word(rest);
+        else if (password && cursor_equals(key, "password"))
+            *password = take_netrc_word(rest);
+        else if (user)
+            take_netrc_word(rest);
+    }
+    return false;
+}
+
 /* The default entry is for no host in particular, and a macro's lines are not settings. */
 static void filter_netrc(struct filter *filter)
 {
-    for (struct cursor key; (key = take_netrc_word(&filter->rest)).size;) {
-        struct text kept = {0};
+    for (bool has_machine = take_netrc_entry(&filter->rest, NULL, NULL); has_machine;) {
+        struct cursor user = {0}, password = {0};
+        struct text login = {0};
 
-        if (cursor_starts_with(key, "#")) {
-            cursor_take_while(&filter->rest, is_in_line);
-        } else if (cursor_is_among(key, (const char *[]){"machine", "default", "macdef", NULL})) {
-            text_resize(&filter->name, 0);
-            if (cursor_equals(key, "machine"))
-                enter(filter, take_netrc_word(&filter->rest));
-        } else if (filter->name.size) {
-            size_t outer = enter(filter, key);
-
-            ask(filter, take_netrc_word(&filter->rest), &kept);
-            text_resize(&filter->name, outer);
-        }
-        text_free(&kept);
+        enter(filter, take_netrc_word(&filter->rest));
+        enter(filter, cursor_of("password"));
+        has_machine = take_netrc_entry(&filter->rest, &user, &password);
+        text_add_bytes(&login, user);
+        text_add(&login, ":");
+        text_add_bytes(&login, password);
+        mention(filter, text_cursor(&login));
+        text_wipe(&login);
+        text_resize(&filter->name, 0);
     }
 }
 

@@ -11,8 +11,9 @@ struct settings_rule {
     void *owner;
 };
 
-/* `format` is ini, words (a key, a space and a value on each line), toml, yaml, xml or netrc. Of the last,
- * whose names are HOST.KEY, nothing is copied. */
+/* `format` is ini, words (a key, a space and a value on each line), toml, yaml, xml or netrc. In xml,
+ * an element that holds others follows them, with no value. Of netrc nothing is copied, and each entry is
+ * HOST.password with the value USER:PASSWORD. */
 void settings_filter(const char *format, struct cursor source, struct settings_rule rule, struct text *copy);
 
 /* A value without the blanks and quotes around it. */

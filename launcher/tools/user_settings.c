@@ -8,6 +8,7 @@
 #include "certs/tls.h"
 #include "certs/trust_store.h"
 #include "launcher/git/policy.h"
+#include "launcher/paths/past_workspaces.h"
 #include "launcher/tools/settings_filter.h"
 #include "lib/base/file.h"
 #include "lib/base/memory.h"
@@ -37,7 +38,8 @@ static const char *const keywords[KIND_COUNT] = {"registry", "keep",        "log
 struct reading {
     struct user_settings *found;
     const struct boundary *boundary;
-    bool (*trusts)(const struct boundary *, const char *path); /* set if tokens are wanted */
+    bool wants_tokens;
+    bool hides_variables; /* from the file that is being read */
     struct strings patterns[KIND_COUNT];
     const char *tool, *source;
     struct strings root_paths; /* real ones */
@@ -176,7 +178,7 @@ static struct setting *add_setting(struct user_settings *found, const char *name
 }
 
 /* As npm, Yarn and Maven do. A variable that is not set, and has no default, stays as it is written. */
-static void add_expanded(struct text *expanded, struct cursor value)
+static void add_expanded(const struct reading *reading, struct text *expanded, struct cursor value)
 {
     for (struct cursor next = value, before, rest;
          cursor_take_until(&next, "${", &before) && cursor_take_until(&next, "}", &rest); value = next) {
@@ -184,7 +186,7 @@ static void add_expanded(struct text *expanded, struct cursor value)
 
         char *name = cursor_copy(cursor_take_while(&rest, is_in_variable));
         text_add_bytes(expanded, before);
-        if (getenv(name))
+        if (!reading->hides_variables && getenv(name))
             text_add(expanded, getenv(name));
         else if (cursor_skip(&rest, ":-") || cursor_skip(&rest, "-"))
             text_add_bytes(expanded, rest);
@@ -200,7 +202,7 @@ static void add_login(struct reading *reading, const char *name, char *user, str
     struct setting *login = add_setting(reading->found, name, user);
 
     login->source = copy_string(reading->source);
-    login->token = reading->trusts ? cursor_copy(token) : NULL;
+    login->token = reading->wants_tokens ? cursor_copy(token) : NULL;
 }
 
 /* USER:PASSWORD. A user alone is no login, unless it is a token. */
@@ -210,7 +212,8 @@ static void add_basic_login(struct reading *reading, const char *name, struct cu
     bool has_password = cursor_take_until(&password, ":", &user) && is_password(password);
 
     if (has_password || looks_like_token(user))
-        add_login(reading, name, has_password && !git_may_hold_credential(user) ? cursor_copy(user) : NULL,
+        add_login(reading, name,
+                  has_password && user.size && !git_may_hold_credential(user) ? cursor_copy(user) : NULL,
                   has_password ? password : user);
 }
 
@@ -226,7 +229,7 @@ static void add_url_login(struct reading *reading, const char *url, struct curso
     struct text expanded = {0}, decoded = {0};
 
     written.size -= cursor_ends_with(written, "@");
-    add_expanded(&expanded, written);
+    add_expanded(reading, &expanded, written);
     add_basic_login(
         reading, url,
         text_cursor(text_add_from_percent(&decoded, text_cursor(&expanded)) ? &decoded : &expanded));
@@ -276,7 +279,7 @@ static void add_noted(struct reading *reading, const char *name, struct cursor w
 {
     struct text expanded = {0}, decoded = {0};
 
-    add_expanded(&expanded, written);
+    add_expanded(reading, &expanded, written);
 
     struct cursor value = text_cursor(&expanded);
     if (is_of_kind(reading, KIND_BASE64, name) && text_add_from_base64(&decoded, value))
@@ -438,7 +441,13 @@ static void read_file(struct reading *reading, char *const row[4])
         struct text content = {0};
 
         is_read = strcmp(path, "/dev/null") == 0 || user_file_read(reading->boundary, path, &content);
-        if (content.size && (!reading->trusts || reading->trusts(reading->boundary, path))) {
+        /* A line of an earlier box's could name any host, and any of the user's variables as its login. */
+        reading->hides_variables = content.size
+            && (reading->wants_tokens || cursor_contains(text_cursor(&content), "${"))
+            && !past_workspaces_exclude(reading->boundary, path);
+        if (reading->hides_variables && reading->wants_tokens) {
+            tell_user("%s is passed over, since a box could have written it", path);
+        } else if (content.size) {
             struct settings_file *file = user_settings_file(reading->found, target);
 
             reading->tool = row[0];
@@ -479,10 +488,9 @@ static void read_roots(const struct reading *reading)
     text_free(&known);
 }
 
-void user_settings_read_tokens(struct user_settings *settings, const struct boundary *boundary,
-                               bool (*trusts)(const struct boundary *, const char *path))
+static void read_all(struct user_settings *settings, const struct boundary *boundary, bool wants_tokens)
 {
-    struct reading reading = {settings, boundary, trusts};
+    struct reading reading = {settings, boundary, wants_tokens};
     struct strings rows = {0};
 
     for (size_t kind = 0; kind < KIND_COUNT; kind++)
@@ -500,7 +508,12 @@ void user_settings_read_tokens(struct user_settings *settings, const struct boun
 
 void user_settings_read(struct user_settings *settings, const struct boundary *boundary)
 {
-    user_settings_read_tokens(settings, boundary, NULL);
+    read_all(settings, boundary, false);
+}
+
+void user_settings_read_tokens(struct user_settings *settings, const struct boundary *boundary)
+{
+    read_all(settings, boundary, true);
 }
 
 const char *user_settings_get(const struct user_settings *settings, const char *pattern)

@@ -38,9 +38,8 @@ struct user_settings {
 
 /* Reads no file that a box could have written. */
 void user_settings_read(struct user_settings *settings, const struct boundary *boundary);
-/* The same with the tokens, and only from files that `trusts` accepts too. */
-void user_settings_read_tokens(struct user_settings *settings, const struct boundary *boundary,
-                               bool (*trusts)(const struct boundary *, const char *path));
+/* The same with the tokens, and only from files that no earlier box could write either. */
+void user_settings_read_tokens(struct user_settings *settings, const struct boundary *boundary);
 void user_settings_free(struct user_settings *settings);
 
 /* Whether a name matches a pattern as the table writes them. */

@@ -167,7 +167,7 @@ static const struct rule *find_model_api(const struct policy *policy, const stru
                            &(struct rule_query){&server, port, .takes_portless = true, .takes_all = true});
 }
 
-static bool is_for_all(const struct rule *rule)
+bool rule_is_for_all(const struct rule *rule)
 {
     return rule->text[0] == '*' && rule->text[1] != '.';
 }
@@ -175,7 +175,7 @@ static bool is_for_all(const struct rule *rule)
 const struct binding *policy_binding(const struct policy *policy, const struct host *host, uint16_t port)
 {
     const struct rule *way = policy_decide(policy, host, port).rule;
-    bool has_own_rule = way && way->verdict == VERDICT_ALLOW && !is_for_all(way);
+    bool has_own_rule = way && way->verdict == VERDICT_ALLOW && !rule_is_for_all(way);
     struct rule_query query = {host, port, .takes_portless = true,
                                .takes_all = is_public_name(host) && !has_own_rule};
     struct binders binders = {rule_index_find(&policy->indexes[ASPECT_KEY], &query),

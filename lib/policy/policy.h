@@ -58,6 +58,8 @@ struct upstream {
 struct policy;
 
 const char *verdict_name(enum verdict verdict);
+/* Whether it is "*", with or without a port. */
+bool rule_is_for_all(const struct rule *rule);
 
 /* The decision on a name, made before any lookup. REASON_UNLISTED means that no rule matched. */
 struct decision policy_decide(const struct policy *policy, const struct host *host, uint16_t port);

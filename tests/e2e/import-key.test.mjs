@@ -82,6 +82,58 @@ test("a key of the user's own naming is filled but not replaced, and .netrc does
   assert.deepEqual(keysOf(user), { OWN: TOKEN });
 });
 
+for (const [kind, rule] of Object.entries({ '"*"': { host: '*', methods: ['GET', 'HEAD'] }, 'a rule with a key': { host: 'npm.example.com', key: 'OWN' } }))
+  test(`a host that ${kind} allowed is read-only once it has the token`, async (t) => {
+    const user = createBoxUser(t);
+    user.writeAllowlist({ allow: [rule] });
+    user.write('.npmrc', `//npm.example.com/:_authToken=${TOKEN}`);
+    outputOf(await user.launcher(['--import-key', 'npm.example.com']));
+
+    assert.match(outputOf(await user.proxy(['check', 'npm.example.com'])), /key \w+; methods GET HEAD$/m);
+  });
+
+test('a token does not become a key that other hosts get', async (t) => {
+  const user = createBoxUser(t);
+  user.writeAllowlist({ presets: ['github'], allow: [{ host: 'a.test', key: 'OWN' }, { host: 'b.test', key: 'OWN' }] });
+  user.write('.netrc', `machine github.com login dana password ${TOKEN}\nmachine a.test login dana password ${TOKEN}`);
+
+  assert.match((await user.launcher(['--import-key', 'github.com'])).stderr, /GITHUB_TOKEN, is that of the rule .*--set-key GITHUB_TOKEN/);
+  assert.match((await user.launcher(['--import-key', 'a.test'])).stderr, /OWN, is that of the rule b\.test/);
+  assert.deepEqual(keysOf(user), {});
+});
+
+test('a login is found whatever the order of its parts', async (t) => {
+  const user = createBoxUser(t);
+  const server = (id) => `<server><username>u-${id}</username><password>t-${id}</password><id>${id}</id></server>`;
+  user.write('.m2/settings.xml', `<settings><servers>${server('a')}${server('b')}</servers><mirrors><mirror><url>https://none.test</url></mirror>
+    <mirror><url>https://a.test</url><id>a</id></mirror><mirror><id>b</id><url>https://b.test</url></mirror></mirrors></settings>`);
+  user.write('.yarnrc.yml', 'npmAuthToken: other\nnpmRegistryServer: https://yarn.test\nnpmRegistries: {//yarn.test: {npmAuthToken: t-yarn}}');
+  user.write('.netrc', `machine back.test password t-back login dana\nmachine user.test login ${TOKEN} password x-oauth-basic`);
+
+  for (const [host, token] of Object.entries({ 'a.test': 't-a', 'b.test': 't-b', 'yarn.test': 't-yarn', 'back.test': 't-back', 'user.test': TOKEN })) {
+    const { stderr } = await user.launcher(['--import-key', host]);
+    assert.equal(keysOf(user)[/ as (\w+);/.exec(stderr)?.[1]], token, stderr);
+  }
+  assert.match((await user.launcher(['--import-key', 'none.test'])).stderr, /no token/);
+
+  const inside = await user.inBox('cat ~/.m2/settings.xml "$NETRC"');
+  assert.match(inside, /<id>a<\/id><username>u-a<[^]*<id>b<\/id><username>u-b<[^]*back\.test login dana /);
+  assert.doesNotMatch(inside, RegExp(TOKEN));
+});
+
+test("a file that an earlier box could write gets none of the user's variables into a user name", async (t) => {
+  const user = createBoxUser(t);
+  const env = { SECRET: 'hunter2' };
+  const logins = () => user.inBox('echo "$AIRLOCK_REGISTRY_BASIC_0" | base64 -d', { env });
+  await user.storeKey('NPM', TOKEN);
+  user.writeAllowlist({ allow: [{ host: 'npm.test', key: 'NPM' }] });
+  symlinkSync(user.write('dotfiles/npmrc', 'registry=https://${SECRET}:password@npm.test/'), join(user.home, '.npmrc'));
+
+  assert.match(await logins(), /^hunter2:/);
+  await user.inBox('true', { flags: ['--workspace', join(user.home, 'dotfiles')] });
+  assert.match(await logins(), /^\$\{SECRET\}:/);
+});
+
 test("nothing is taken from a folder that has been any project's workspace", async (t) => {
   const user = createBoxUser(t);
   await user.inBox(`echo '//npm.test/:_authToken=\${OTHER_SECRET}' >npmrc`, { flags: ['--project', 'acme'] });
