@@ -74,12 +74,41 @@ static bool fill_home(struct job *job, struct error *error)
     return folder_make(job->draft, error);
 }
 
+static bool check_package(const struct boundary *boundary, const char *path, bool *is_folder,
+                          struct error *error)
+{
+    char *manifest = format_string("%s/package.json", path);
+    struct stat status;
+    bool may_be_shown = path_status(path, &status) && !boundary_is_private(boundary, path);
+
+    for (size_t i = 0; i < boundary->hidden.count; i++)
+        may_be_shown = may_be_shown && !path_holds(path, boundary->hidden.items[i]);
+    *is_folder = may_be_shown && S_ISDIR(status.st_mode);
+
+    bool is_package = !*is_folder || access(manifest, F_OK) == 0;
+    free(manifest);
+    return (may_be_shown && is_package)
+        || fail(error, "%s %s; name a package's folder or .tgz file", path,
+                may_be_shown ? "has no package.json" : "is missing, or may not be shown to a box");
+}
+
+/* An earlier box could write the profile, and we would follow its link to anywhere. */
+static bool check_local_folder(const struct job *job, struct error *error)
+{
+    char *folder = format_string("%s/local", job->draft);
+    struct stat status;
+    bool is_plain = lstat(folder, &status) != 0 || S_ISDIR(status.st_mode);
+
+    free(folder);
+    return is_plain || fail(error, "%s/local is not a folder; remove it, and try again", job->profile);
+}
+
 /* A package on the user's disk is copied into the profile: pnpm reads it again at each later command, and no
  * box sees where it came from. */
 static bool add_local_package(struct job *job, const char *named, struct error *error)
 {
     char *path = boundary_resolve(&job->paths->boundary, named, error);
-    struct stat status;
+    bool is_folder;
 
     if (!path)
         return false;
@@ -87,11 +116,10 @@ static bool add_local_package(struct job *job, const char *named, struct error *
     /* Under a name that it has seen, pnpm would keep what it installed then. */
     char *token = random_token(), *name = format_string("local/%.8s-%s", token, path_name(path));
     char *copy = format_string("%s/%s", job->draft, name);
-    bool done = path_status(path, &status) && !boundary_is_private(&job->paths->boundary, path)
-        ? bring_in(&job->scratch.paths.boundary, (struct tree_copy){path, copy, S_ISDIR(status.st_mode)},
-                   error)
-        : fail(error, "%s is missing, or may not be shown to a box; name a package's folder or .tgz file",
-               path);
+    bool done = check_package(&job->paths->boundary, path, &is_folder, error)
+        && check_local_folder(job, error)
+        && bring_in(&job->scratch.paths.boundary,
+                    (struct tree_copy){path, copy, is_folder, .goes_by_names = true}, error);
 
     strings_printf(&job->words, "file:%s", name);
     free(token);

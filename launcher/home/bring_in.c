@@ -49,12 +49,15 @@ bool bring_in(const struct boundary *boundary, struct tree_copy copy, struct err
     char *token = random_token();
     char *folder = format_string("%s/" HOME_RECORDS "/draft-%s", boundary->fake_home, token);
     char *draft = format_string("%s/new", folder), *aside = format_string("%s/old", folder);
-    bool done =
-        make_draft(boundary, (struct tree_copy){copy.from, draft, copy.leaves_out_keys}, folder, error);
+    const char *target = copy.to;
+
+    copy.to = draft;
+
+    bool done = make_draft(boundary, copy, folder, error);
 
     /* A single file may have been left out. */
     if (done && access(draft, F_OK) == 0)
-        done = swap(draft, copy.to, aside, error);
+        done = swap(draft, target, aside, error);
     path_remove_tree(folder);
     free(aside);
     free(draft);

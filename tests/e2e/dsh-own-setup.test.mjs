@@ -1,8 +1,8 @@
 // What users bring to dsh: plugins from a registry, with real pnpm, and their own AGENTS.md and skills.
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
-import { existsSync, readFileSync, readdirSync, symlinkSync } from 'node:fs';
-import { join } from 'node:path';
+import { existsSync, readFileSync, readdirSync, renameSync, rmSync, symlinkSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { test } from 'node:test';
 
 import { GREETING, createDshUser } from './support/dsh.mjs';
@@ -55,10 +55,22 @@ test('a plugin is installed in a box that reaches only the registry, and is kept
   user.write('work/near/patch.yml', '[]');
   user.write('work/near/.env', 'A=hunter2');
   assert.match((await plugin('add', './near')).stderr, /\.env may hold a key/);
-  user.write('work/near/patch.yml', '[] # changed');
+  user.write('work/near/patch.yml', `[] # changed data:application/json;base64,${btoa('{"version":3,"sources":["index.ts"]}')}`);
   outputOf(await plugin('add', 'file:near'));
   assert.match(readFileSync(join(user.fakeHome, '.dsh/profiles/mine/node_modules/near/patch.yml'), 'utf8'), /changed/);
   assert.match((await plugin('add', '..')).stderr, /may not be shown/);
+  user.write('.config/package.json', '{}');
+  assert.match((await plugin('add', '../.config')).stderr, /may not be shown/);
+  assert.match((await plugin('add', '.')).stderr, /has no package\.json/);
+
+  // A box of one command leaves a link where the next would put its copy.
+  const local = join(user.fakeHome, '.dsh/profiles/mine/local');
+  const elsewhere = dirname(user.write('elsewhere/file', ''));
+  outputOf(await plugin('exec', 'sh', '-c', `mv local kept && ln -s '${elsewhere}' local`));
+  assert.match((await plugin('add', './near')).stderr, /local is not a folder/);
+  assert.deepEqual(readdirSync(elsewhere), ['file']);
+  rmSync(local);
+  renameSync(join(dirname(local), 'kept'), local);
 
   // From here on the fake home has settings for npm, and they count.
   user.write('.dsh-airlock/.npmrc', `registry=http://localhost:${registry.port}/\n//localhost:${registry.port}/:_authToken=mine\n`);

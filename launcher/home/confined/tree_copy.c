@@ -55,6 +55,8 @@ static bool may_hold_key(struct copying *copying, const char *path)
     for (size_t i = 0; i < copying->key_names.count; i++)
         if (fnmatch(copying->key_names.items[i], path_name(path), FNM_CASEFOLD) == 0)
             return true;
+    if (copying->copy->goes_by_names)
+        return false;
     copying->has_found_key = !path_read(path, SEARCHED_SIZE_LIMIT, &content)
         || has_bare_token(&copying->shapes, text_cursor(&content));
     shapes_find(&copying->shapes, cursor_of(path_name(path)), text_cursor(&content));
