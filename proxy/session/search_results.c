@@ -45,8 +45,12 @@ static bool keep(struct search_results *results, const char *resolved, unsigned 
 
     if (!endpoint_is_ordinary_site(&url.endpoint))
         return false;
-    if (known && redirects && !known->fetches_left)
+    if (known && redirects && !known->fetches_left) {
         *known = (struct search_result){known->url, redirects, 1};
+    } else if (known && redirects && known->redirects) {
+        known->fetches_left++;
+        known->redirects = redirects > known->redirects ? redirects : known->redirects;
+    }
     if (known)
         return true;
     if (!results->ring)

@@ -182,12 +182,13 @@ static void fetches_are_few_for_a_page_and_bounded_for_a_run(void **state)
     assert_int_equal(spend_all(&results, "https://a.example/"), FETCHES_OF_RESULT_LIMIT);
     learn(&results, "https://a.example/");
     assert_int_equal(spend_all(&results, "https://a.example/"), 0);
-    for (int i = 0; i < 2; i++) {
-        free(search_results_follow(&results, find(&results, "https://a.example/"), cursor_of("/moved")));
-        assert_int_equal(spend_all(&results, "https://a.example/moved"), 1);
+    for (int at_once = 1; at_once <= 2; at_once++) {
+        for (int i = 0; i < at_once; i++)
+            free(search_results_follow(&results, find(&results, "https://a.example/"), cursor_of("/moved")));
+        assert_int_equal(spend_all(&results, "https://a.example/moved"), at_once);
     }
 
-    int total = FETCHES_OF_RESULT_LIMIT + 2;
+    int total = FETCHES_OF_RESULT_LIMIT + 3;
     for (int i = 0; i < FETCHES_OF_RUN_LIMIT; i++) {
         char *url = format_string("https://%d.example/", i);
 
