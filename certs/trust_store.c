@@ -1,6 +1,5 @@
 #include "certs/trust_store.h"
 
-#include <ctype.h>
 #include <string.h>
 
 #include "certs/der.h"
@@ -27,11 +26,6 @@ bool pem_take_certificate(struct cursor *pem, struct cursor *base64)
     return false;
 }
 
-static bool is_base64_byte(uint8_t byte)
-{
-    return isalnum(byte) || byte == '+' || byte == '/' || byte == '=';
-}
-
 /* As OpenSSL writes it, so that the same certificate is the same text. */
 static void add_tidy(struct text *tidy, struct cursor base64)
 {
@@ -39,7 +33,7 @@ static void add_tidy(struct text *tidy, struct cursor base64)
     struct text joined = {0};
 
     for (; base64.size; cursor_take_at_most(&base64, 1))
-        text_add_bytes(&joined, cursor_take_while(&base64, is_base64_byte));
+        text_add_bytes(&joined, cursor_take_while(&base64, byte_is_base64));
     text_add(tidy, "\n");
     for (struct cursor rest = text_cursor(&joined); rest.size; text_add(tidy, "\n"))
         text_add_bytes(tidy, cursor_take_at_most(&rest, LINE_SIZE));

@@ -53,11 +53,6 @@ static bool is_token_byte(uint8_t byte)
     return isalnum(byte) || byte == '_' || byte == '-';
 }
 
-static bool is_base64_byte(uint8_t byte)
-{
-    return isalnum(byte) || byte == '+' || byte == '/' || byte == '=';
-}
-
 static bool is_variable_byte(uint8_t byte)
 {
     return isupper(byte) || isdigit(byte) || byte == '_';
@@ -330,7 +325,7 @@ static void find_keys(const struct shapes *shapes, struct cursor name, struct cu
            && cursor_take_until(&text, "-----END ", &body)) {
         bool is_private = cursor_contains(label, "PRIVATE KEY");
 
-        while (is_private && take_run(&body, is_base64_byte, &line)) {
+        while (is_private && take_run(&body, byte_is_base64, &line)) {
             if (line.data[-1] == '\\') /* the n of \n */
                 cursor_take_at_most(&line, 1);
             if (is_distinctive(line))
@@ -418,7 +413,7 @@ void shapes_find(const struct shapes *shapes, struct cursor file_name, struct cu
     struct cursor whole = cursor_trim(text), padding = whole, before;
 
     /* A file that is nothing but a key, such as Rails's master.key. */
-    if (cursor_is_all(whole, is_base64_byte) && looks_random(whole)
+    if (cursor_is_all(whole, byte_is_base64) && looks_random(whole)
         && (!cursor_take_until(&padding, "=", &before) || padding.size <= 1))
         report(shapes, (struct found_secret){file_name, whole});
     find_keys(shapes, file_name, text);

@@ -21,6 +21,11 @@ bool byte_is_hex_digit(uint8_t byte)
     return isxdigit(byte);
 }
 
+bool byte_is_base64(uint8_t byte)
+{
+    return isalnum(byte) || byte == '+' || byte == '/' || byte == '=';
+}
+
 bool byte_is_blank(uint8_t byte)
 {
     return byte == ' ' || byte == '\t';

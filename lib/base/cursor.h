@@ -18,6 +18,7 @@ struct cursor {
 bool byte_is_digit(uint8_t byte);
 bool byte_is_not_digit(uint8_t byte);
 bool byte_is_hex_digit(uint8_t byte);
+bool byte_is_base64(uint8_t byte);
 bool byte_is_blank(uint8_t byte);
 bool byte_is_space(uint8_t byte);
 

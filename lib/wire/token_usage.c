@@ -9,6 +9,7 @@ enum place { AT_TOP, IN_USAGE, IN_DETAILS };
 enum { DEEPEST_HOLDER = 2 };
 /* The second stands for what no size shows, such as hidden reasoning. */
 enum { BYTES_PER_TOKEN = 4, TOKENS_PER_CALL = 1000 };
+enum { BLOCK_SIZE = 1024, ENCODED_BLOCK_WEIGHT = 32 };
 #define LARGEST UINT64_C(1000000000000)
 
 static const struct {
@@ -107,6 +108,15 @@ void usage_scan(struct usage_scanner *scanner, struct cursor bytes)
 {
     for (size_t i = 0; i < bytes.size; i++)
         (scanner->in_string ? read_in_string : read_outside_string)(scanner, (uint8_t)bytes.data[i]);
+}
+
+uint64_t usage_request_size(struct cursor body)
+{
+    uint64_t size = 0;
+
+    for (struct cursor block; cursor_take(&body, BLOCK_SIZE, &block);)
+        size += cursor_is_all(block, byte_is_base64) ? ENCODED_BLOCK_WEIGHT : BLOCK_SIZE;
+    return size + body.size;
 }
 
 uint64_t usage_estimate(uint64_t request_size)

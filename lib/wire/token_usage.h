@@ -28,7 +28,9 @@ struct usage_scanner {
 };
 
 void usage_scan(struct usage_scanner *scanner, struct cursor bytes);
-/* For a call with a body of this size, of which the host has said nothing. */
+/* A body's size as an estimate takes it. A picture costs far fewer tokens than its base64 would as text. */
+uint64_t usage_request_size(struct cursor body);
+/* For a call with a body of that size, of which the host has said nothing. */
 uint64_t usage_estimate(uint64_t request_size);
 /* What the call has cost so far, which is never nothing. `is_whole` unless the reply broke off. */
 struct token_usage usage_result(const struct usage_scanner *scanner, uint64_t request_size, bool is_whole);

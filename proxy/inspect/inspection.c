@@ -27,7 +27,7 @@ struct inspection {
     uint64_t body_bytes;
     struct model_review review;
     struct usage_scanner usage;
-    uint64_t call_size;     /* of its body */
+    uint64_t call_size;     /* see usage_request_size() */
     bool is_calling;        /* between run_limits_begin_call() and its end */
     bool is_declined;       /* the host has said that it did no work */
     struct strings secrets; /* the names of those of the workspace that it holds */
@@ -311,7 +311,7 @@ void inspection_read_whole(struct inspection *inspection, struct text *body)
     if (review->refusal)
         inspection_refuse(inspection, (struct objection){review->refusal, text_cursor(&review->subject)});
     else if (body->size || inspection->is_websocket || cursor_equals(cursor_of(inspection->method), "POST"))
-        begin_call(inspection, body->size);
+        begin_call(inspection, usage_request_size(text_cursor(body)));
 }
 
 void inspection_release(struct inspection *inspection)

@@ -132,6 +132,18 @@ test('tokens are counted by model, and calls past the limit are refused', async 
   assertRecord(user.lastRecords(), { verdict: 'deny', reason: 'tokens' });
 });
 
+test('a picture in a call that reports nothing is not estimated as text', async (t) => {
+  const user = createBoxUser(t);
+  const origin = await startHttpOrigin(t, { respond: (request, response) => response.end('{}') });
+  user.writeAllowlist({ allow: [{ host: 'model.test:80', to: origin.address }] });
+  for (const [model, content] of Object.entries({ picture: 'iVB+'.repeat(128_000), text: 'the '.repeat(128_000) }))
+    user.write(`work/${model}`, JSON.stringify({ model, messages: [{ role: 'user', content }] }));
+
+  await user.inBox('for body in picture text; do curl -sf --data-binary @$body http://model.test/v1/chat/completions; done');
+  const { tokens } = JSON.parse(outputOf(await user.proxy(['report', '--format', 'json'])));
+  assert.deepEqual(Object.fromEntries(tokens.map((row) => [row.model, Math.round(row.estimated / 1000)])), { picture: 5, text: 129 });
+});
+
 test('no call to a model is free under a limit, and an estimate stays apart from what hosts report', async (t) => {
   const user = createBoxUser(t);
   const event = `data: {"choices":[{"delta":{"content":"${'word'.repeat(50)}"}}]}\n\n`;
