@@ -11,6 +11,8 @@
 enum {
     SLACK = 1 << 20,          /* dsh goes on saving its session */
     LEAST_EFFORT = 32 << 10,  /* of a command that is taken for a writer */
+    FAIR_PART = 16,           /* and it has written at least this fraction of the disk's growth */
+    AT_REST_MS = 1000,        /* since a run last wrote or computed */
     COMMAND_ROOM = 32 << 20,  /* of memory, for the command that cleans up */
     STRIKE_LIMIT = 5,         /* times that files may grow while they are past a limit */
     ENDINGS_AT_ONCE = 8,      /* after which all commands are ended together */
@@ -154,11 +156,12 @@ static bool has_grown_past(struct excess *excess, uint64_t bytes, uint64_t limit
 }
 
 /* It has written more since the measure, so the next one sets what is tolerated. */
-static bool end_writer(struct watch *watch, enum limit limit, struct excess *excess, const char *why)
+static bool end_writer(struct watch *watch, enum limit limit, struct excess *excess, uint64_t least,
+                       const char *why)
 {
     struct command_share command = members_find_greediest(&watch->members, weigh_effort);
 
-    if (command.weight < LEAST_EFFORT)
+    if (command.weight < LEAST_EFFORT || command.weight < least)
         return false;
     end_command(watch, limit, command, why);
     excess->tolerated = UINT64_MAX;
@@ -174,7 +177,7 @@ static void answer_growth(struct watch *watch, enum limit limit, struct excess *
 
     if (excess->strikes >= STRIKE_LIMIT)
         end_run_at_once(watch, limit, "files went on growing past it, so the run was ended");
-    else if (!end_writer(watch, limit, excess,
+    else if (!end_writer(watch, limit, excess, 0,
                          is_temp ? "which wrote the most; delete files in the temp folder to go on"
                                  : "which wrote the most; delete files to go on"))
         tell(watch, limit,
@@ -224,18 +227,25 @@ static void check_growth(struct watch *watch)
         answer_growth(watch, LIMIT_DISK, &watch->on_disk);
 }
 
-/* Another program may be filling the disk, so at first only a command that writes is ended. But each writer
- * takes a little, and not all can be seen. So the second half of the reserve is kept from the whole run. */
+static bool is_at_work(const struct watch *watch)
+{
+    return sum(watch, MEMBER_COMMAND, weigh_one) || watch->looked_ms - watch->active_ms < AT_REST_MS;
+}
+
+/* Another program may be filling the disk, so at first only a command that writes a fair part of the growth
+ * is ended. But each writer takes a little, and not all can be seen. So growth that goes on in the second
+ * half of the reserve ends a run that is at work. */
 static void check_reserve(struct watch *watch)
 {
-    struct disk_space space = disk_use_space(watch->disk);
+    struct disk_space before = watch->space, now = watch->space = disk_use_space(watch->disk);
 
-    if (!has_grown_past(&watch->in_reserve, space.shortfall, 0))
+    if (!has_grown_past(&watch->in_reserve, now.shortfall, 0))
         return;
-    if (space.is_half_spent && space.shortfall > SLACK)
+    if (before.is_half_spent && now.is_half_spent && is_at_work(watch))
         end_run_at_once(watch, LIMIT_DISK,
                         "the disk was almost full and went on filling, so the run was ended");
     else if (end_writer(watch, LIMIT_DISK, &watch->in_reserve,
+                        left_of(now.shortfall, before.shortfall) / FAIR_PART,
                         "which wrote the most while the disk was almost full"))
         watch->in_reserve.tolerated = disk_use_space(watch->disk).shortfall + SLACK;
 }

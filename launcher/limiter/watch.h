@@ -22,6 +22,7 @@ struct watch {
     uint64_t began_ms, looked_ms, active_ms, alarm_ms;
     uint64_t cpu_ms, written, output_mark; /* at the last look */
     uint64_t growth;                       /* bytes, likewise */
+    struct disk_space space;               /* likewise */
     uint64_t cpu_debt, cpu_stir;           /* µs beyond the limit, and beyond what an idle run uses */
     struct excess in_memory, on_disk, in_reserve;
     bool has_slowed;

@@ -1,18 +1,23 @@
 // What Linux enforces by itself. Each runaway here is bounded.
 import assert from 'node:assert/strict';
+import { execFileSync } from 'node:child_process';
 import { readFileSync, rmSync, statfsSync, writeFileSync } from 'node:fs';
 import { totalmem } from 'node:os';
 import { join } from 'node:path';
 import test from 'node:test';
+import { setTimeout } from 'node:timers/promises';
 
 import { createBoxUser } from './support/box.mjs';
 import { mountDisk } from './support/disk.mjs';
 import { createDshUser, shell } from './support/dsh.mjs';
 import { turnWithAnswers } from './support/permissions.mjs';
-import { LAUNCHER, outputOf } from './support/programs.mjs';
+import { LAUNCHER } from './support/programs.mjs';
 import { waitFor } from './support/wait.mjs';
+import { SIGN_IN_URL } from './support/web.mjs';
 
 const SIZES = 'df -B1 --output=size /tmp /dev | tail -n 2';
+const readOf = (pid, part) => readFileSync(`/proc/${pid}/${part}`, 'utf8');
+const childrenOf = (pid) => readOf(pid, `task/${pid}/children`).match(/\d+/g) ?? [];
 const numbersIn = (text) => text.match(/\d+/g).map(Number);
 
 test('by default /tmp and /dev are sized, threads are capped, and address space is free', async (t) => {
@@ -30,7 +35,7 @@ test('by default a writer is ended before the disk is full, and no command that 
   const disk = await mountDisk(t, undefined, '64m');
   const user = createBoxUser(t, [...disk.enter, LAUNCHER]);
   const [options, big] = [{ flags: ['--workspace', disk.folder] }, disk.reach(join(disk.folder, 'big'))];
-  const { signal, stderr } = await user.box('head -c 58M /dev/zero >big; sleep 10', options);
+  const { signal, stderr } = await user.box('head -c 60M /dev/zero >big; sleep 10', options);
 
   assert.equal(signal, 'SIGKILL', stderr);
   assert.match(stderr, /disk: ended the command .* almost full/);
@@ -43,17 +48,60 @@ test('by default a writer is ended before the disk is full, and no command that 
   assert.equal((await box.ended()).status, 0);
 });
 
-test('writers that come one after another cannot use up the reserve', async (t) => {
+/** A disk whose reserve is 256M. Shrinking it takes free space in one step, and spares the machine's memory. */
+async function mountShrinkingDisk(t) {
   const disk = await mountDisk(t, undefined, '2g');
+  const shrink = (size) => execFileSync(disk.enter[0], [...disk.enter.slice(1), 'mount', '-o', `remount,size=${size}`, disk.folder]);
+  return { ...disk, shrink, touch: (name) => writeFileSync(disk.reach(join(disk.folder, name)), '') };
+}
+
+test('a command that only prints outlives a disk that fills at one stroke', async (t) => {
+  const disk = await mountShrinkingDisk(t);
+  const print = `let beats = 0, left = 30;
+    setInterval(() => {
+      fs.writeFileSync("/dev/null", Buffer.alloc(20000));
+      if (++beats === 20) console.log("busy");
+      if (fs.existsSync("go") && !left--) process.exit();
+    }, 20)`;
+  const box = createBoxUser(t, [...disk.enter, LAUNCHER]).startBox(`exec node -e '${print}'`, { flags: ['--workspace', disk.folder] });
+
+  await box.printed('stdout', /busy/);
+  disk.shrink('100m');
+  disk.touch('go');
+  const { status, stderr } = await box.ended();
+  assert.equal(status, 0, stderr);
+});
+
+test('a dsh at rest outlives a disk that another program goes on filling', async (t) => {
+  const disk = await mountShrinkingDisk(t);
+  const user = await createDshUser(t);
+  const [enter, ...words] = [...disk.enter, LAUNCHER, ...user.localModel, '--workspace', disk.folder, '--web'];
+  const program = user.start(enter, words, { env: { DSH_AIRLOCK_NO_BROWSER: '1' } });
+  await program.printed('stdout', SIGN_IN_URL);
+
+  // Node may collect garbage at any time, unless it stands still.
+  const findDsh = (pid) => (readOf(pid, 'comm').match(/^(node|MainThread)/) ? [pid] : childrenOf(pid).flatMap(findDsh));
+  const [dsh] = findDsh(program.child.pid).map(Number);
+  process.kill(dsh, 'SIGSTOP');
+  await setTimeout(3000);
+  for (const size of ['100m', '80m', '60m']) {
+    disk.shrink(size);
+    await setTimeout(300);
+  }
+  process.kill(dsh, 'SIGCONT');
+  assert.doesNotMatch((await program.stop()).stderr, /disk/);
+});
+
+test('writers that come one after another cannot use up the reserve', async (t) => {
+  const disk = await mountShrinkingDisk(t);
   const user = createBoxUser(t, [...disk.enter, LAUNCHER]);
   const writer = 'for i in $(seq 40); do head -c 8M /dev/zero >>big || break; sleep 0.01; done';
   const script = `trap '' TERM; echo ready; until [ -e go ]; do sleep 0.05; done; for i in $(seq 40); do setsid -f sh -c '${writer}' | cat; done`;
   const box = user.startBox(script, { flags: ['--workspace', disk.folder] });
 
-  // The reserve is 256M by now. Shrinking the disk spares the machine the rest.
   await box.printed('stdout', /ready/);
-  outputOf(await user.start(disk.enter[0], [...disk.enter.slice(1), 'mount', '-o', 'remount,size=260m', disk.folder]).ended());
-  writeFileSync(disk.reach(join(disk.folder, 'go')), '');
+  disk.shrink('260m');
+  disk.touch('go');
 
   const { status, stderr } = await box.ended();
   const { bavail, bsize } = statfsSync(disk.reach(disk.folder));
@@ -63,9 +111,7 @@ test('writers that come one after another cannot use up the reserve', async (t) 
 });
 
 test('the limiter is confined, and the run ends if it or its sampler dies', async (t) => {
-  const read = (pid, part) => readFileSync(`/proc/${pid}/${part}`, 'utf8');
-  const childrenOf = (pid) => read(pid, `task/${pid}/children`).match(/\d+/g) ?? [];
-  const isConfined = (pid) => /^Name:\tdsh-airlock$[^]*^NSpid:\t\d+$[^]*^Seccomp:\t2$/m.test(read(pid, 'status'));
+  const isConfined = (pid) => /^Name:\tdsh-airlock$[^]*^NSpid:\t\d+$[^]*^Seccomp:\t2$/m.test(readOf(pid, 'status'));
 
   for (const victim of [0, 1]) {
     const box = createBoxUser(t).startBox('echo ready; sleep 60');
