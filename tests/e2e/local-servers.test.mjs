@@ -31,7 +31,7 @@ test("commands serve and dial free ports, and the machine's own servers stay clo
   assert.deepEqual([one, all, six].flatMap((it) => it.connections), []);
 
   assert.equal(user.lastRecords()[0].local_servers, ON_SEATBELT || undefined);
-  assert.equal(/1 run had --local-servers.*power manager/.test((await user.proxy(['report'])).stdout), ON_SEATBELT);
+  assert.equal(/1 run had --local-servers[^]*power\s+manager/.test((await user.proxy(['report'])).stdout), ON_SEATBELT);
 });
 
 test('each project saves the option for itself', async (t) => {
