@@ -18,8 +18,6 @@ bool path_is_within_any(const char *path, const struct strings *folders);
 bool path_is_normal(const char *path);
 /* What follows the last slash. */
 const char *path_name(const char *path);
-/* As fnmatch(), for a list that ends with NULL. */
-bool name_matches_any(const char *name, const char *const *patterns);
 
 /* The absolute path with no link or dot in it, allocated; its last parts need not exist. Adds the links that
  * it followed to `links`, which may be NULL. */

@@ -310,6 +310,23 @@ static void add_root_paths(struct reading *reading, struct cursor paths)
     }
 }
 
+/* Whether a URL in the value, which may lack its scheme, is on one of the hosts. */
+static bool leads_to_any(struct cursor value, const struct strings *patterns)
+{
+    bool does = false;
+
+    for (; !does && patterns->count && value.size; cursor_take_at_most(&value, 1)) {
+        struct cursor url = cursor_take_while(&value, is_in_url), scheme;
+
+        cursor_take_until(&url, "://", &scheme);
+
+        char *host = cursor_copy(cursor_take_while(&url, is_in_host));
+        does = name_matches_any(host, (const char *const *)patterns->items);
+        free(host);
+    }
+    return does;
+}
+
 static void add_replaced(struct reading *reading, const char *name, struct cursor value)
 {
     const struct strings *rows = &reading->patterns[KIND_REPLACES];
@@ -319,13 +336,10 @@ static void add_replaced(struct reading *reading, const char *name, struct curso
         struct cursor rest = cursor_of(setting_matches(rows->items[i], whole) ? rows->items[i + 1] : ""),
                       host;
         struct strings hosts = {0};
-        bool is_public = false;
 
-        while (cursor_take_item(&rest, ',', &host)) {
+        while (cursor_take_item(&rest, ',', &host))
             strings_adopt(&hosts, cursor_copy(host));
-            is_public |= strstr(whole, hosts.items[hosts.count - 1]) != NULL;
-        }
-        if (!is_public)
+        if (!leads_to_any(value, &hosts))
             strings_add_all(&reading->found->replaced, &hosts);
         strings_free(&hosts);
     }

@@ -32,7 +32,7 @@ struct user_settings {
     struct settings_file *files;
     size_t setting_count, registry_count, file_count;
     struct strings variables; /* NAME=VALUE */
-    struct strings replaced;  /* public hosts whose place a private registry takes */
+    struct strings replaced;  /* patterns for public hosts whose place a private registry takes */
     struct text roots;        /* PEM, of what the system's bundle lacks */
 };
 

@@ -1,5 +1,6 @@
 #include "lib/base/string_list.h"
 
+#include <fnmatch.h>
 #include <string.h>
 
 #include "lib/base/memory.h"
@@ -59,4 +60,11 @@ void strings_free(struct strings *list)
         free(list->items[i]);
     free(list->items);
     *list = (struct strings){0};
+}
+
+bool name_matches_any(const char *name, const char *const *patterns)
+{
+    while (*patterns && fnmatch(*patterns, name, 0) != 0)
+        patterns++;
+    return *patterns != NULL;
 }

@@ -19,3 +19,6 @@ void strings_printf(struct strings *list, const char *format, ...) PRINTF_LIKE(2
 bool strings_contain(const struct strings *list, const char *string);
 void strings_sort(struct strings *list);
 void strings_free(struct strings *list);
+
+/* As fnmatch(), for a list that ends with NULL. */
+bool name_matches_any(const char *name, const char *const *patterns);

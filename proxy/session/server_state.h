@@ -17,7 +17,7 @@ struct server_settings {
     struct policy_source rules;
     bool reloads;                   /* follow changes to the allowlist */
     struct log_run run;             /* the server fills in what follows from the rules */
-    const struct strings *replaced; /* public registries whose place a private one takes, or NULL */
+    const struct strings *replaced; /* patterns for public registries that private ones replace, or NULL */
 
     struct authority *authority;
     const char *user_roots;  /* PEM that the user's tools trust, or NULL */

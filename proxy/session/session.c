@@ -29,7 +29,8 @@ static struct decision decide(const struct session *session)
         return (struct decision){VERDICT_DENY, REASON_OFFLINE};
     if (!is_unlisted(decision))
         return decision;
-    if (server->settings.replaced && strings_contain(server->settings.replaced, session->target.host.name))
+    if (server->settings.replaced && server->settings.replaced->count
+        && name_matches_any(session->target.host.name, (const char *const *)server->settings.replaced->items))
         return (struct decision){VERDICT_DENY, REASON_PUBLIC_REGISTRY};
     if (session->was_granted)
         return (struct decision){VERDICT_ALLOW, REASON_ASKED};

@@ -183,16 +183,21 @@ test("dsh's commands log in to a registry and run what they install, and dsh doe
 
 test('nobody is advised to allow the public registry whose place a private one takes', async (t) => {
   const user = createBoxUser(t);
-  const ask = () => user.box('curl -s http://registry.npmjs.org/private-name');
+  const ask = () => user.box('curl -s http://any.npmjs.org/private-name');
 
   user.write('.npmrc', '@corp:registry=https://npm.test/');
-  assert.match((await ask()).stderr, /allow registry.npmjs.org/);
+  assert.match((await ask()).stderr, /allow any.npmjs.org/);
+  user.write('.npmrc', 'registry=https://any.npmjs.org/');
+  assert.match((await ask()).stderr, /allow any.npmjs.org/);
+  user.write('.npmrc', 'registry=https://npm.test/repository/any.npmjs.org/');
+  assert.doesNotMatch((await ask()).stderr, /allow any/);
+  user.write('.npmrc', '');
   delete user.env.NPM_CONFIG_GLOBALCONFIG;
   user.write('node/etc/npmrc', 'registry=https://npm.test/');
   user.env.PATH = `${dirname(script(user, 'node/bin/node', ''))}:${user.env.PATH}`;
   const { stdout, stderr } = await ask();
   assert.match(stdout, /the user has a private one/);
-  assert.doesNotMatch(stdout + stderr, /allow registry/);
+  assert.doesNotMatch(stdout + stderr, /allow any/);
   assert.equal(user.lastRecords().find(({ host }) => host).reason, 'public_registry');
 });
 
