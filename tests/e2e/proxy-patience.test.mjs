@@ -34,7 +34,7 @@ async function respond({ url }, response) {
 
 const [echo, mute] = [await startEchoOrigin(wholeFile), await startRawOrigin(wholeFile)];
 const dead = await startDeadOrigin(wholeFile);
-const { proxy, open, ask } = await startKeyedHost(wholeFile, {
+const { origin, proxy, open, ask } = await startKeyedHost(wholeFile, {
   origin: { respond },
   env: clock.env,
   args: ['--patience', String(PATIENCE)],
@@ -141,8 +141,12 @@ function testWhatIsKept() {
   }
 
   test('an upload that pauses', async () => {
+    let hasBegun = false;
+    origin.server.on('request', ({ method }) => (hasBegun ||= method === 'PUT'));
     const client = await open();
     client.send(`${keyedRequest('PUT /', { 'Content-Length': 2 })}a`);
+    // Until then the handshake with the host may be under way, and that is given up.
+    await waitFor('the upload to reach the host', () => hasBegun);
     await outlastPatience();
     assert.equal((await client.exchange('b')).status, 200);
   });
