@@ -106,7 +106,7 @@ static void follow_members(struct members *members)
 }
 
 /* An outsider is read only now and then, in case its number has passed to one of ours between two looks. */
-void members_look(struct members *members)
+static void members_look(struct members *members)
 {
     struct table earlier = members->known;
     bool trusts_earlier = ++members->looks % LOOKS_REMEMBERED != 0;
@@ -170,7 +170,7 @@ bool members_measure(struct members *members, bool refines)
     return has_answered;
 }
 
-void members_note_writing(struct members *members)
+static void note_writing(struct members *members)
 {
     for (size_t i = 0; i < members->count; i++) {
         struct member_process *member = members->items[i];
@@ -182,6 +182,15 @@ void members_note_writing(struct members *members)
         member->written = member->sample.written;
         member->unseen_ms = member->sample.unseen_ms;
     }
+}
+
+bool members_update(struct members *members)
+{
+    members_look(members);
+    if (!members_measure(members, false))
+        return false;
+    note_writing(members);
+    return true;
 }
 
 bool member_is_live_command(const struct member_process *member)

@@ -37,11 +37,10 @@ struct members {
     unsigned looks;
 };
 
-void members_look(struct members *members);
-/* After a look: has the sampler add what only it can see. False if it has died. */
+/* Finds the processes, and what each uses and has written. False if the sampler has died. */
+MUST_CHECK bool members_update(struct members *members);
+/* Has the sampler add what only it can see, for the processes last found. False if it has died. */
 MUST_CHECK bool members_measure(struct members *members, bool refines);
-/* After that, once for each rest. */
-void members_note_writing(struct members *members);
 bool member_is_live_command(const struct member_process *member);
 
 /* What is ended as one: a process group. */

@@ -155,12 +155,15 @@ static bool has_grown_past(struct excess *excess, uint64_t bytes, uint64_t limit
     return true;
 }
 
-/* It has written more since the measure, so the next one sets what is tolerated. */
+/* The growth was measured after the commands were, so its writer may be new, and they are measured again.
+ * That writer has gone on meanwhile, so the next measure of the files sets what is tolerated. */
 static bool end_writer(struct watch *watch, enum limit limit, struct excess *excess, uint64_t least,
                        const char *why)
 {
-    struct command_share command = members_find_greediest(&watch->members, weigh_effort);
+    if (!members_update(&watch->members))
+        return false;
 
+    struct command_share command = members_find_greediest(&watch->members, weigh_effort);
     if (command.weight < LEAST_EFFORT || command.weight < least)
         return false;
     end_command(watch, limit, command, why);
@@ -323,10 +326,8 @@ void watch_begin(struct watch *watch)
 
 bool watch_look(struct watch *watch)
 {
-    members_look(&watch->members);
-    if (!members_measure(&watch->members, false))
+    if (!members_update(&watch->members))
         return false;
-    members_note_writing(&watch->members);
     note_use(watch, clock_ms());
     check_reserve(watch);
     check_processes(watch);

@@ -110,16 +110,37 @@ test('writers that come one after another cannot use up the reserve', async (t) 
   assert.match(stderr, /disk: ended the command[^]*disk: the disk was almost full and went on filling/);
 });
 
-test('the limiter is confined, and the run ends if it or its sampler dies', async (t) => {
+/** Resolves to the process numbers of a run's sampler and limiter. */
+function findWatchers({ child }) {
   const isConfined = (pid) => /^Name:\tdsh-airlock$[^]*^NSpid:\t\d+$[^]*^Seccomp:\t2$/m.test(readOf(pid, 'status'));
 
+  return waitFor('a confined limiter', () =>
+    childrenOf(child.pid).flatMap((sampler) => childrenOf(sampler).filter(isConfined).map((limiter) => [sampler, limiter].map(Number))).at(0));
+}
+
+test('a writer that starts in the middle of a look is the one that is ended', async (t) => {
+  const writer = `python3 -c 'import time; open("/tmp/big", "wb").write(bytes(20 << 20)); print("written", flush=True); time.sleep(20)'`;
+  const script = `echo ready; until [ -e go ]; do sleep 0.05; done; ${writer}; echo spared`;
+  const user = createBoxUser(t);
+  const box = user.startBox(script, { flags: ['--limit', 'disk=10M'] });
+  await box.printed('stdout', /ready/);
+  const [sampler] = await findWatchers(box);
+
+  // The limiter lists the processes, and then waits for the sampler's figures.
+  process.kill(sampler, 'SIGSTOP');
+  await setTimeout(500);
+  user.write('work/go', '');
+  await box.printed('stdout', /written/).finally(() => process.kill(sampler, 'SIGCONT'));
+
+  assert.match((await box.ended()).stderr, /disk=10M: ended the command with python/);
+});
+
+test('the limiter is confined, and the run ends if it or its sampler dies', async (t) => {
   for (const victim of [0, 1]) {
     const box = createBoxUser(t).startBox('echo ready; sleep 60');
     await box.printed('stdout', /ready/);
-    const pair = await waitFor('a confined limiter', () =>
-      childrenOf(box.child.pid).flatMap((sampler) => childrenOf(sampler).filter(isConfined).map((limiter) => [sampler, limiter])).at(0));
 
-    process.kill(Number(pair[victim]), 'SIGKILL');
+    process.kill((await findWatchers(box))[victim], 'SIGKILL');
     assert.match((await box.ended()).stderr, /watches the run's limits died/);
   }
 });
