@@ -123,10 +123,8 @@ test('what keeps the place of a missing file is committed by nobody, and goes wi
   assert.equal(await user.outside('ls -A . tools; cat .git/info/exclude'), `.:\n.git\nsrc\ntools\n\ntools:\na\n${excluded}`);
 });
 
-function descendantsOf(pid) {
-  const children = readFileSync(`/proc/${pid}/task/${pid}/children`, 'utf8').match(/\d+/g) ?? [];
-  return [pid, ...children.map(Number).flatMap(descendantsOf)];
-}
+const childrenOf = (pid) => (readFileSync(`/proc/${pid}/task/${pid}/children`, 'utf8').match(/\d+/g) ?? []).map(Number);
+const descendantsOf = (pid) => [pid, ...childrenOf(pid).flatMap(descendantsOf)];
 
 function signalAll(program, signals) {
   const all = descendantsOf(program.child.pid);
@@ -192,7 +190,7 @@ test('the watchdog is confined; if it is killed the run ends, and another makes 
   const launcher = box.program.child.pid;
   const proc = (pid, name) => readFileSync(`/proc/${pid}/${name}`, 'utf8');
   const filters = (pid) => Number(/Seccomp_filters:\s+(\d+)/.exec(proc(pid, 'status'))[1]);
-  const confined = descendantsOf(launcher).filter((pid) => proc(pid, 'cmdline') === proc(launcher, 'cmdline') && filters(pid) > filters(launcher));
+  const confined = childrenOf(launcher).filter((pid) => proc(pid, 'cmdline') === proc(launcher, 'cmdline') && filters(pid) > filters(launcher));
   assert.equal(confined.length, 1);
 
   process.kill(confined[0], 'SIGKILL');

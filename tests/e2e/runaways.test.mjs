@@ -76,10 +76,16 @@ test('dsh goes on after its greediest command is ended, and is told why', async 
 });
 
 test('cpus slows a job, and its shell does not see it stop', async (t) => {
-  const script = `bash -c 'set -m; TIMEFORMAT=%P; time timeout --foreground 2 sh -c "while :; do :; done"; echo status $?' 2>&1`;
-  const { stdout, stderr } = await createBoxUser(t).box(script, limits('cpus=0.05'));
+  const user = createBoxUser(t);
+  // On a busy machine the job may get little of a core anyway, so it also waits to have been paused.
+  user.write('work/spin.py', `import signal, time
+began, pauses = time.monotonic(), []
+signal.signal(signal.SIGCONT, lambda *_: pauses.append(1))
+while not pauses or time.process_time() > (time.monotonic() - began) / 4:
+    assert time.monotonic() - began < 60, "never slowed to a quarter of a core"`);
+  const { stdout, stderr } = await user.box(`bash -c 'set -m; python3 spin.py; echo status $?' 2>&1`, limits('cpus=0.05'));
 
-  assert.ok(Number(/^([\d.]+)\nstatus 124$/m.exec(stdout)?.[1]) < 25, `percent of a core: ${stdout}`);
+  assert.match(stdout, /^status 0$/m);
   assert.match(stderr, /cpus=0.05: commands were slowed/);
 });
 
