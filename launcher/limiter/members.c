@@ -154,11 +154,10 @@ bool members_measure(struct members *members, bool refines)
                  with_flag("refines", refines));
 
     struct message answer = message_receive(members->sampler, SAMPLER_TO_LIMITER);
-    struct member_process **member = members->items;
     bool has_answered = answer.type == MESSAGE_ANSWER;
-    const cJSON *row;
-    cJSON_ArrayForEach (row, json_member(answer.body, "rows")) {
-        struct process_sample *sample = &(*member++)->sample;
+    const cJSON *row = cJSON_GetArrayItem(json_member(answer.body, "rows"), 0);
+    for (size_t i = 0; row && i < members->count; i++, row = row->next) {
+        struct process_sample *sample = &members->items[i]->sample;
 
         sample->written = figure_in(row, 0);
         sample->memory = figure_in(row, 1) ? figure_in(row, 1) : sample->memory;
